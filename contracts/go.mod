@@ -1,0 +1,3 @@
+module github.com/llm-kit-go/llm-kit/contracts
+
+go 1.26.0

@@ -1,0 +1,7 @@
+module github.com/llm-kit-go/llm-kit/ports
+
+go 1.26.0
+
+require github.com/llm-kit-go/llm-kit/contracts v0.0.0-00010101000000-000000000000
+
+replace github.com/llm-kit-go/llm-kit/contracts => ../contracts

@@ -1,0 +1,58 @@
+package llm
+
+import "time"
+
+// Endpoint is all that an HTTP adapter needs to reach one model.
+type Endpoint struct {
+	// Provider is a row of [Providers], with any of the user's overrides applied.
+	Provider
+	// Model is the provider's name for the model.
+	Model string
+	// Key is sent to BaseURL and nowhere else. Empty sends none.
+	Key string
+	// FirstByte limits the wait for a reply to start. Zero means 10 minutes,
+	// since a reply that is not streamed starts only when it is complete.
+	FirstByte time.Duration
+	// Idle limits each later gap in the reply. Zero means 5 minutes.
+	Idle time.Duration
+}
+
+// Dialect is a wire format.
+type Dialect string
+
+// The dialects.
+const (
+	DialectChat      Dialect = "chat"
+	DialectResponses Dialect = "responses"
+	DialectMessages  Dialect = "messages"
+	DialectGemini    Dialect = "gemini"
+)
+
+// EffortStyle is where a request carries its effort.
+type EffortStyle string
+
+// The effort styles. With the zero style, as with EffortUnsupported, none is sent.
+const (
+	EffortTopLevel    EffortStyle = "top-level"            // The dialect's own field, such as reasoning_effort.
+	EffortNinfer      EffortStyle = "ninfer"               // The same, with high sent as xhigh.
+	EffortTemplate    EffortStyle = "chat_template_kwargs" // Nested under that key.
+	EffortUnsupported EffortStyle = "unsupported"
+)
+
+// Provider is what sets one kind of HTTP service apart from the others.
+type Provider struct {
+	Kind    string
+	Dialect Dialect
+	// BaseURL is the kind's own address, and KeyEnv the variable that usually
+	// holds the key for it.
+	BaseURL, KeyEnv string
+	// SelfHosted kinds run on the user's own machine and need no key.
+	SelfHosted bool
+	// CapField is the one field in which a chat server honours the output cap.
+	CapField string
+	Effort   EffortStyle
+	// NativeSchema means that the service takes [Request.Schema].
+	NativeSchema bool
+	// ReportsCost means that the cost in a reply is what the account is billed.
+	ReportsCost bool
+}
