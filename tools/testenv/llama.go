@@ -1,0 +1,75 @@
+package testenv
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"os/exec"
+	"testing"
+	"time"
+)
+
+// LlamaModel is the model name that the server of [Llama] answers to.
+const LlamaModel = "small"
+
+// Llama starts llama.cpp's server with a small instruct model and returns its
+// OpenAI-style base URL, which ends in /v1. The server stops when the test ends.
+// Flags are added to its command line, and override the defaults.
+func Llama(t testing.TB, flags ...string) string {
+	t.Helper()
+	server := Program(t, "LLM_KIT_TEST_LLAMA_SERVER", "llama.cpp's llama-server")
+	model := Need(t, "LLM_KIT_TEST_GGUF", "an instruct model in GGUF format")
+	port := freePort(t)
+
+	args := []string{"--model", model, "--alias", LlamaModel, "--host", "127.0.0.1", "--port", port, "--jinja"}
+	cmd := exec.CommandContext(t.Context(), server, append(args, flags...)...)
+	cmd.Env = Env(t)
+	var output bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &output, &output
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	running, exited := context.WithCancelCause(context.Background())
+	go func() { exited(cmd.Wait()) }()
+	t.Cleanup(func() { <-running.Done() })
+
+	url := "http://127.0.0.1:" + port
+	loading, cancel := context.WithTimeout(running, 2*time.Minute)
+	defer cancel()
+	if err := awaitOK(loading, url+"/health"); err != nil {
+		_ = cmd.Process.Kill() // it may have exited already
+		<-running.Done()
+		t.Fatalf("llama-server did not come up: %v\n%s", err, &output)
+	}
+	return url + "/v1"
+}
+
+func freePort(t testing.TB) string {
+	t.Helper()
+	l, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.Close()
+	return fmt.Sprint(l.Addr().(*net.TCPAddr).Port)
+}
+
+// awaitOK polls url until it answers 200.
+func awaitOK(ctx context.Context, url string) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return err
+	}
+	for ctx.Err() == nil {
+		if resp, err := http.DefaultClient.Do(req); err == nil {
+			resp.Body.Close()
+			if resp.StatusCode == http.StatusOK {
+				return nil
+			}
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return context.Cause(ctx)
+}
