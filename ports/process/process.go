@@ -13,7 +13,9 @@ type Launcher interface {
 	// program and all that it started are gone.
 	//
 	// A non-zero exit and a timeout are results, not errors. The error is that
-	// the program could not start, or else ctx's, beside the output so far.
+	// the program could not start; or, beside the output so far, it is ctx's, or
+	// that of a failing Stdin or Stdout, which ends the program too. A program
+	// need not read its input.
 	Run(ctx context.Context, cmd Command) (Result, error)
 }
 
@@ -23,11 +25,14 @@ type Command struct {
 	// relative starts from Dir.
 	Argv []string
 	Dir  string
-	// Env is the program's whole environment. Nothing is inherited.
+	// Env is the program's whole environment. Nothing is inherited. A launcher
+	// may add a variable named LLM_KIT_TREE_*, to know the program's descendants by.
 	Env []string
-	// Stdin is closed at its end. Nil is empty.
+	// Stdin is closed at its end. Nil is empty. Run does not wait for a Read
+	// that blocks.
 	Stdin io.Reader
 	// Stdout, if set, receives standard output as it comes, in place of Result.Stdout.
+	// Run waits for a slow Write, but not past a timeout or the end of ctx.
 	Stdout io.Writer
 	// Timeout ends the program. Zero leaves that to the context.
 	Timeout time.Duration
@@ -37,7 +42,7 @@ type Command struct {
 
 // Result is how a program ended.
 type Result struct {
-	// ExitCode is -1 if a signal ended the program.
+	// ExitCode is -1 if a signal ended the program, or if Run had to.
 	ExitCode int
 	TimedOut bool
 	Stdout   Output
