@@ -77,7 +77,7 @@ func runInNamespaces() (int, error) {
 		}
 	}()
 	if err := cmd.Wait(); err != nil {
-		return max(cmd.ProcessState.ExitCode(), 1), nil //nolint:nilerr // the child ran, and its failure is the exit code
+		return max(cmd.ProcessState.ExitCode(), 1), nil
 	}
 	return 0, nil
 }

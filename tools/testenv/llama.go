@@ -31,7 +31,7 @@ func Llama(t testing.TB, flags ...string) string {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	running, exited := context.WithCancelCause(context.Background())
+	running, exited := context.WithCancelCause(context.WithoutCancel(t.Context()))
 	go func() { exited(cmd.Wait()) }()
 	t.Cleanup(func() { <-running.Done() })
 
