@@ -22,3 +22,5 @@ replace github.com/llm-kit-go/llm-kit/adapters => ../adapters
 replace github.com/llm-kit-go/llm-kit/adapters/openai => ../adapters/openai
 
 replace github.com/llm-kit-go/llm-kit/adapters/sqlite => ../adapters/sqlite
+
+tool github.com/llm-kit-go/llm-kit/tools/dev

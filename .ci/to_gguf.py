@@ -1,0 +1,105 @@
+"""Convert a SmolLM2 checkpoint to an 8-bit GGUF file.
+
+Usage: to_gguf.py CHECKPOINT_DIR OUTPUT
+
+conda-forge's llama.cpp comes without a converter, and one architecture needs
+neither PyTorch nor Transformers.
+"""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import gguf
+import numpy as np
+from numpy.typing import NDArray
+
+Weights = NDArray[np.float32]
+JSON = dict[str, Any]
+
+Q8_0 = gguf.GGMLQuantizationType.Q8_0
+
+
+def read_tensors(path: Path) -> Iterator[tuple[str, Weights]]:
+    """Read a safetensors file of bfloat16, a type that NumPy lacks."""
+    data = np.memmap(path, mode="r")
+    body = 8 + int.from_bytes(data[:8].tobytes(), "little")
+    header = json.loads(data[8:body].tobytes())
+    header.pop("__metadata__", None)
+    for name, entry in header.items():
+        if entry["dtype"] != "BF16":
+            sys.exit(f"{path}: {name} is {entry['dtype']}, not BF16")
+        start, end = entry["data_offsets"]
+        # A bfloat16 is the upper half of a float32.
+        bits = data[body + start : body + end].view("<u2").astype(np.uint32) << 16
+        yield name, bits.view(np.float32).reshape(entry["shape"])
+
+
+def pair_rotary_rows(weights: Weights, head_size: int) -> Weights:
+    """Put rows i and i + head_size/2 of each head side by side.
+
+    They are the pair that the position embedding rotates, and llama.cpp expects
+    the two to be neighbours.
+    """
+    within_head = np.arange(head_size).reshape(2, -1).T.ravel()
+    heads = np.arange(0, len(weights), head_size)
+    return weights[np.add.outer(heads, within_head).ravel()]
+
+
+def add_shape(out: gguf.GGUFWriter, config: JSON) -> None:
+    out.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+    out.add_block_count(config["num_hidden_layers"])
+    out.add_context_length(config["max_position_embeddings"])
+    out.add_embedding_length(config["hidden_size"])
+    out.add_feed_forward_length(config["intermediate_size"])
+    out.add_head_count(config["num_attention_heads"])
+    out.add_head_count_kv(config["num_key_value_heads"])
+    out.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    out.add_rope_freq_base(config["rope_theta"])
+
+
+def add_tokenizer(out: gguf.GGUFWriter, checkpoint: Path) -> None:
+    tokenizer = json.loads((checkpoint / "tokenizer.json").read_bytes())
+    ids: dict[str, int] = tokenizer["model"]["vocab"]
+    tokens = sorted(ids, key=ids.__getitem__)
+    special = {t["content"] for t in tokenizer["added_tokens"] if t["special"]}
+    out.add_tokenizer_model("gpt2")
+    out.add_tokenizer_pre("smollm")
+    out.add_token_list(tokens)
+    out.add_token_types([gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens])
+    out.add_add_bos_token(False)
+    # The merges, the ids of the special tokens and the chat template.
+    gguf.SpecialVocab(checkpoint, load_merges=True).add_to_gguf(out)
+
+
+def add_weights(out: gguf.GGUFWriter, checkpoint: Path, config: JSON) -> None:
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    head_size = config["hidden_size"] // config["num_attention_heads"]
+    for source, weights in read_tensors(checkpoint / "model.safetensors"):
+        name = names[source.removesuffix(".weight")] + ".weight"
+        if source.endswith(("q_proj.weight", "k_proj.weight")):
+            weights = pair_rotary_rows(weights, head_size)
+        if weights.ndim == 1:
+            out.add_tensor(name, weights)
+        else:
+            out.add_tensor(name, gguf.quantize(weights, Q8_0), raw_dtype=Q8_0)
+
+
+def convert(checkpoint: Path, output: Path) -> None:
+    config = json.loads((checkpoint / "config.json").read_bytes())
+    out = gguf.GGUFWriter(output, "llama")
+    add_shape(out, config)
+    add_tokenizer(out, checkpoint)
+    add_weights(out, checkpoint, config)
+    out.write_header_to_file()
+    out.write_kv_data_to_file()
+    out.write_tensors_to_file()
+    out.close()
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    convert(Path(sys.argv[1]), Path(sys.argv[2]))
