@@ -107,7 +107,7 @@ linters:
           files:
             - ${base-path}/adapters/**
             # Each adapter with third-party code is a module of its own.
-            - "!${base-path}/adapters/{docker,mcp,openai,postgres,sqlite,supervisor}/**"
+            - "!${base-path}/adapters/{docker,keychain,mcp,openai,postgres,sqlite,supervisor}/**"
           list-mode: strict
           allow:
             - $gostd
@@ -116,6 +116,7 @@ linters:
             - github.com/llm-kit-go/llm-kit/adapters
           deny:
             - {pkg: github.com/llm-kit-go/llm-kit/adapters/docker, desc: &heavy "it would bring its third-party code along"}
+            - {pkg: github.com/llm-kit-go/llm-kit/adapters/keychain, desc: *heavy}
             - {pkg: github.com/llm-kit-go/llm-kit/adapters/mcp, desc: *heavy}
             - {pkg: github.com/llm-kit-go/llm-kit/adapters/openai, desc: *heavy}
             - {pkg: github.com/llm-kit-go/llm-kit/adapters/postgres, desc: *heavy}
