@@ -7,6 +7,11 @@ require (
 	github.com/llm-kit-go/llm-kit/ports v0.0.0-00010101000000-000000000000
 )
 
+require (
+	github.com/agnivade/levenshtein v1.2.2 // indirect
+	github.com/google/jsonschema-go v0.4.3 // indirect
+)
+
 replace github.com/llm-kit-go/llm-kit/contracts => ../contracts
 
 replace github.com/llm-kit-go/llm-kit/ports => ../ports
