@@ -93,9 +93,16 @@ func (level secrecy) hides(value string) bool {
 	case isReference(value) || isStatus(value):
 		return false
 	case level == doubtful:
-		return looksRandom(value) || len(value) >= 2*minKey && some(value, isDigit)
+		return some(value, isDigit) && (looksRandom(value) || len(value) >= 2*minKey)
 	}
-	return level == password || len(value) > 9 || !all(value, func(c byte) bool { return isDigit(c) || isJoiner(c) })
+	return level == password || !isSmallNumber(value)
+}
+
+func isSmallNumber(value string) bool {
+	if digits, ok := strings.CutPrefix(value, "0x"); ok {
+		return len(digits) <= 8 && all(digits, isHex)
+	}
+	return len(value) <= 9 && all(value, func(c byte) bool { return isDigit(c) || isJoiner(c) })
 }
 
 // maxHarmless is the length above which a value under a secret's name is masked unread.

@@ -58,7 +58,7 @@ func (sc *scanner) word(start int) int {
 			return sc.bearer(end)
 		case word == "Basic":
 			return sc.basic(end)
-		case word[0] == '-' && !oneOf(at(s, end+1), "=:"):
+		case word[0] == '-' && at(s, start-1) != ')' && !oneOf(at(s, end+1), "=:"):
 			return sc.flag(word, end)
 		}
 	}

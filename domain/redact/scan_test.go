@@ -68,6 +68,7 @@ var ordinary = []string{
 	"token = next(s)\nif password == other {\n\tPassword: cfg.Password,\n\tprint(\"Password: \")",
 	"-----BEGIN CERTIFICATE-----\n" + line + "\n-----END CERTIFICATE-----",
 	"A key starts with " + begin + " and goes on.",
+	"SO_COOKIE = 0x39\nClientAuth: RequireAnyClientCert\nthe (Pre)-Master-Secret log",
 	"npm_config_registry hf_hub_download ASIA PACIFIC",
 }
 

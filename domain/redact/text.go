@@ -77,7 +77,7 @@ const maxEscape = 24
 // s, or 0. Its letters must not be taken for the start of the next word.
 func escapeLen(s string) int {
 	s = s[:min(len(s), maxEscape)]
-	n := 0
+	var n int
 	switch c := at(s, 1); {
 	case s[0] == '%' && isHex(c) && isHex(at(s, 2)):
 		return 3
