@@ -97,6 +97,20 @@ func (d *desktop) startKeyring() *os.Process {
 	return daemon
 }
 
+func (d *desktop) startSilentKeyring() {
+	if err := d.startKeyring().Signal(syscall.SIGSTOP); err != nil {
+		d.Fatal(err)
+	}
+}
+
+func (d *desktop) startLockedKeyring() {
+	d.startKeyring()
+	service := d.bus.Object("org.freedesktop.secrets", "/org/freedesktop/secrets")
+	if err := service.Call("org.freedesktop.Secret.Service.Lock", 0, []dbus.ObjectPath{login}).Err; err != nil {
+		d.Fatal(err)
+	}
+}
+
 func TestConformance(t *testing.T) {
 	newDesktop(t).startKeyring()
 	secrettest.Store(t, keychain.Store{})
@@ -117,33 +131,24 @@ func TestEntriesAreListedUnderOurName(t *testing.T) {
 }
 
 func TestUnavailable(t *testing.T) {
-	for name, prepare := range map[string]func(*desktop) error{
-		"no bus":     func(*desktop) error { return nil },
-		"no service": func(d *desktop) error { d.startBus(); return nil },
-		"silent":     func(d *desktop) error { return d.startKeyring().Signal(syscall.SIGSTOP) },
-		"locked": func(d *desktop) error {
-			d.startKeyring()
-			return d.bus.Object("org.freedesktop.secrets", "/org/freedesktop/secrets").
-				Call("org.freedesktop.Secret.Service.Lock", 0, []dbus.ObjectPath{login}).Err
-		},
+	for name, prepare := range map[string]func(*desktop){
+		"no bus":     func(*desktop) {},
+		"no service": (*desktop).startBus,
+		"silent":     (*desktop).startSilentKeyring,
+		"locked":     (*desktop).startLockedKeyring,
 	} {
 		t.Run(name, func(t *testing.T) {
-			if err := prepare(newDesktop(t)); err != nil {
-				t.Fatal(err)
-			}
+			prepare(newDesktop(t))
 			_, err := keychain.Store{Timeout: 500 * time.Millisecond}.Get(t.Context(), "acme")
 			if !errors.Is(err, secret.ErrUnavailable) || !strings.Contains(err.Error(), "env:NAME") {
 				t.Errorf("got %v, want ErrUnavailable and the way out", err)
 			}
-			t.Log(err)
 		})
 	}
 }
 
 func TestContextEndsTheWait(t *testing.T) {
-	if err := newDesktop(t).startKeyring().Signal(syscall.SIGSTOP); err != nil {
-		t.Fatal(err)
-	}
+	newDesktop(t).startSilentKeyring()
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
 	if err := (keychain.Store{}).Set(ctx, "acme", "dummy"); !errors.Is(err, context.DeadlineExceeded) {

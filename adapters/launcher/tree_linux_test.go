@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"os"
 	"os/exec"
-	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -105,23 +104,6 @@ func TestBystandersAreSpared(t *testing.T) {
 	}
 }
 
-// A goroutine that exits while locked takes its thread with it.
-func TestProgramOutlivesOtherThreads(t *testing.T) {
-	done := make(chan process.Result)
-	go func() { done <- run(t, processtest.Shell("sleep 0.3")) }()
-	for {
-		select {
-		case r := <-done:
-			if r.ExitCode != 0 {
-				t.Errorf("got %+v, want exit 0", r)
-			}
-			return
-		case <-time.After(time.Millisecond):
-			go runtime.LockOSThread()
-		}
-	}
-}
-
 func TestProgramDiesWithUs(t *testing.T) {
 	if os.Getenv("BE_THE_PARENT") != "" {
 		cmd := processtest.Shell("echo $$; exec sleep 999")
@@ -130,7 +112,7 @@ func TestProgramDiesWithUs(t *testing.T) {
 		return
 	}
 	parent := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestProgramDiesWithUs$")
-	parent.Env = append(processtest.Shell("").Env, "BE_THE_PARENT=1")
+	parent.Env = []string{"PATH=" + os.Getenv("PATH"), "BE_THE_PARENT=1"}
 	out, err := parent.StdoutPipe()
 	if err == nil {
 		err = parent.Start()

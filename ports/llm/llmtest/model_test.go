@@ -106,15 +106,15 @@ func TestDeltas(t *testing.T) {
 		{Kind: llm.PartReasoning, Text: "hm"}, {Kind: llm.PartText, Text: "b c"},
 	}}}).After("a ").Forever())
 	for noStream, want := range map[bool]string{false: "a /,/hm,b /,c/,a b c length", true: "a b c length"} {
-		got := ""
+		var got []string
 		for ev := range model.Stream(t.Context(), llm.Request{NoStream: noStream}) {
 			if r := ev.Response; r != nil {
-				got += r.Message.Text() + " " + string(r.Finish)
+				got = append(got, r.Message.Text()+" "+string(r.Finish))
 			} else {
-				got += ev.Text + "/" + ev.Reasoning + ","
+				got = append(got, ev.Text+"/"+ev.Reasoning)
 			}
 		}
-		if got != want {
+		if strings.Join(got, ",") != want {
 			t.Errorf("NoStream %v: got %q, want %q", noStream, got, want)
 		}
 	}
