@@ -1,0 +1,26 @@
+package sqlite
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+
+	driver "modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+)
+
+// explain names the store in an error, and says what to do about a full disk.
+func explain(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	full := errors.Is(err, syscall.ENOSPC)
+	if e, ok := errors.AsType[*driver.Error](err); ok {
+		// SQLite reports a failure to grow its shared index as an I/O error.
+		full = e.Code() == codes.SQLITE_FULL || e.Code() == codes.SQLITE_IOERR_SHMSIZE
+	}
+	if full {
+		return fmt.Errorf("store %s: the disk is full; all that was recorded is safe, so free some space and try again: %w", path, err)
+	}
+	return fmt.Errorf("store %s: %w", path, err)
+}

@@ -1,0 +1,119 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/llm-kit-go/llm-kit/ports/store"
+)
+
+// ofRun selects the rows of the run whose id is the next argument.
+const ofRun = ` WHERE run = (SELECT no FROM runs WHERE id = ?) `
+
+// Run implements [store.Reader].
+func (s *Store) Run(ctx context.Context, id string) (store.Run, error) {
+	runs, err := query(ctx, s, s.scanRun, `SELECT id, kind, status, reason, cap, created_at, body
+		FROM runs JOIN definitions ON run = no WHERE id = ?`, id)
+	if err != nil {
+		return store.Run{}, err
+	}
+	if len(runs) == 0 {
+		return store.Run{}, store.ErrNoRun
+	}
+	return runs[0], nil
+}
+
+// Runs implements [store.Reader].
+func (s *Store) Runs(ctx context.Context) ([]store.Run, error) {
+	return query(ctx, s, s.scanRun, `SELECT id, kind, status, reason, cap, created_at, NULL FROM runs ORDER BY no DESC`)
+}
+
+func (s *Store) scanRun(rows *sql.Rows, r *store.Run) error {
+	err := rows.Scan(&r.ID, &r.Kind, &r.Status, &r.Reason, &r.Cap, (*micros)(&r.CreatedAt), &r.Definition)
+	if err == nil {
+		r.Owned, err = s.owned(r.ID)
+	}
+	return err
+}
+
+// Units implements [store.Reader].
+func (s *Store) Units(ctx context.Context, run string) ([]store.Unit, error) {
+	return query(ctx, s, func(rows *sql.Rows, u *store.Unit) error {
+		return rows.Scan(&u.ID, &u.State, &u.Reason, (*micros)(&u.UpdatedAt))
+	}, `SELECT id, state, reason, updated_at FROM units`+ofRun+`ORDER BY rowid`, run)
+}
+
+// Records implements [store.Reader].
+func (s *Store) Records(ctx context.Context, run, unit string) ([]store.Record, error) {
+	scan := func(rows *sql.Rows, r *store.Record) error { return rows.Scan(&r.Unit, &r.Key, &r.Phase, &r.Body) }
+	const records = `SELECT unit, key, phase, body FROM records` + ofRun
+	if unit == "" {
+		return query(ctx, s, scan, records+`ORDER BY rowid`, run)
+	}
+	return query(ctx, s, scan, records+`AND unit = ? ORDER BY rowid`, run, unit)
+}
+
+// Events implements [store.Reader].
+func (s *Store) Events(ctx context.Context, run string, from int64, limit int) ([][]byte, error) {
+	return query(ctx, s, func(rows *sql.Rows, line *[]byte) error { return rows.Scan(line) },
+		`SELECT body FROM events`+ofRun+`AND seq >= ? ORDER BY seq LIMIT ?`, run, from, limit)
+}
+
+// Totals implements [store.Reader].
+func (s *Store) Totals(ctx context.Context, run string) (store.Totals, error) {
+	totals, err := query(ctx, s, func(rows *sql.Rows, t *store.Totals) error {
+		u := &t.Usage
+		return rows.Scan(&t.Reserved, &t.Spent, &t.Held, &u.Input, &u.CacheRead, &u.CacheWrite, &u.Output, &u.Reasoning)
+	}, `SELECT sum(reserved), sum(spent), sum(held), sum(input), sum(cache_read), sum(cache_write), sum(output), sum(reasoning)
+		FROM charges`+ofRun+`GROUP BY run`, run)
+	if len(totals) == 0 {
+		return store.Totals{}, err
+	}
+	return totals[0], err
+}
+
+// Cancels implements [store.Reader].
+func (s *Store) Cancels(ctx context.Context, run string) ([]store.Cancel, error) {
+	return query(ctx, s, func(rows *sql.Rows, c *store.Cancel) error { return rows.Scan(&c.Unit, &c.Reason) },
+		`SELECT unit, reason FROM cancels`+ofRun+`ORDER BY rowid`, run)
+}
+
+// number returns the key under which a run's rows are filed.
+func (s *Store) number(ctx context.Context, run string) (no int64, err error) {
+	err = s.readers.QueryRowContext(ctx, `SELECT no FROM runs WHERE id = ?`, run).Scan(&no)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, store.ErrNoRun
+	}
+	return no, explain(s.path, err)
+}
+
+func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows, *T) error, text string, args ...any) ([]T, error) {
+	rows, err := s.readers.QueryContext(ctx, text, args...)
+	if err != nil {
+		return nil, explain(s.path, err)
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		var one T
+		if err := scan(rows, &one); err != nil {
+			return nil, explain(s.path, err)
+		}
+		all = append(all, one)
+	}
+	return all, explain(s.path, rows.Err())
+}
+
+// micros scans a stored time.
+type micros time.Time
+
+func (m *micros) Scan(value any) error {
+	n, ok := value.(int64)
+	if !ok {
+		return errors.New("a time is not a whole number")
+	}
+	*m = micros(time.UnixMicro(n).UTC())
+	return nil
+}

@@ -1,0 +1,142 @@
+package durable
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/llm-kit-go/llm-kit/domain/budget"
+	"github.com/llm-kit-go/llm-kit/ports/store"
+)
+
+// Run is a run that this process owns.
+type Run struct {
+	// Run is as it was stored. A change to Cap holds from the next [Run.Work].
+	store.Run
+	// Observe, if set, sees all facts just after they commit. It is called concurrently.
+	Observe func(store.Facts)
+
+	engine *Engine
+	lease  store.Lease
+	// fresh means that the journal is known to be empty.
+	fresh   bool
+	cost    budget.Cost
+	account *budget.Account
+
+	mu    sync.Mutex
+	slots []*slot
+	byID  map[string]*slot
+	// obeyed is how many of the stored cancel requests have been acted on.
+	obeyed int
+}
+
+// slot is what the run knows about one unit. The run's mutex guards it.
+type slot struct {
+	store.Unit
+	// stop is set while the unit's work is running.
+	stop context.CancelCauseFunc
+	// cancel is the request that ends the unit, if there is one.
+	cancel *store.Cancel
+}
+
+// Close gives up the run, so that another process can take it at once.
+func (r *Run) Close() error { return r.lease.Release() }
+
+// Units returns the run's units as they stand.
+func (r *Run) Units() []store.Unit {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	units := make([]store.Unit, len(r.slots))
+	for i, s := range r.slots {
+		units[i] = s.Unit
+	}
+	return units
+}
+
+// Cost returns what the run had cost when it was taken over or last stopped.
+func (r *Run) Cost() budget.Cost { return r.cost }
+
+func (r *Run) index(units []store.Unit) {
+	r.byID = make(map[string]*slot, len(units))
+	for _, u := range units {
+		s := &slot{Unit: u}
+		r.slots, r.byID[u.ID] = append(r.slots, s), s
+	}
+}
+
+// load reads the run, and tidies up after an owner that died.
+func (r *Run) load(ctx context.Context, id string) (err error) {
+	s := r.engine.store
+	if r.Run, err = s.Run(ctx, id); err != nil {
+		return err
+	}
+	units, err := s.Units(ctx, id)
+	if err != nil {
+		return err
+	}
+	totals, err := s.Totals(ctx, id)
+	if err != nil {
+		return err
+	}
+	r.index(units)
+	r.cost = budget.Cost{Spent: totals.Spent, Held: totals.Held + totals.Reserved}
+
+	f := r.facts("")
+	if totals.Reserved != 0 {
+		// Its calls in flight may have been billed, and no one will say for how much.
+		f.Charges = []store.Charge{{At: time.Now(), Totals: store.Totals{Reserved: -totals.Reserved, Held: totals.Reserved}}}
+	}
+	for _, u := range units {
+		if u.State == Running {
+			f.about(u.ID).setState(Pending, "")
+		}
+	}
+	if len(f.Charges)+len(f.Units) == 0 {
+		return nil
+	}
+	return r.commit(f)
+}
+
+func (r *Run) commit(f *Facts) error {
+	if f.err != nil {
+		return f.err
+	}
+	if err := r.engine.journal.commit(store.Write{Run: r.ID, Epoch: r.lease.Epoch, Facts: f.Facts}); err != nil {
+		return err
+	}
+	if len(f.Units) > 0 {
+		r.mu.Lock()
+		for _, u := range f.Units {
+			r.byID[u.ID].Unit = u
+		}
+		r.mu.Unlock()
+	}
+	if r.Observe != nil {
+		r.Observe(f.Facts)
+	}
+	return nil
+}
+
+// stand records the run's status.
+func (r *Run) stand(status store.Status, reason string) error {
+	r.Status, r.Reason = status, r.engine.redactor.String(reason)
+	f := r.facts("")
+	f.Standing = new(r.Standing)
+	return r.commit(f)
+}
+
+// rest records where the run has come to. Waits says why, if it was paused.
+func (r *Run) rest(waits string) error {
+	status := store.Completed
+	for _, u := range r.Units() {
+		switch {
+		case u.State == Waiting:
+			status = store.Waiting
+		case !IsFinal(u.State) && waits != "":
+			return r.stand(store.Waiting, waits)
+		case !IsFinal(u.State):
+			return r.stand(store.Pending, "")
+		}
+	}
+	return r.stand(status, "")
+}

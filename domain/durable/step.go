@@ -1,0 +1,118 @@
+package durable
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/llm-kit-go/llm-kit/ports/store"
+)
+
+// ErrIndeterminate means that an effect began and its result was never recorded.
+// It may or may not have happened.
+var ErrIndeterminate = errors.New("it began, and whether it finished is not known")
+
+// Unit is one unit of a run, while it is worked on. Steps with different keys
+// may run concurrently.
+type Unit struct {
+	ID  string
+	run *Run
+
+	mu sync.Mutex
+	// past is the journal as it was when this go began.
+	past     map[recordKey][]byte
+	attempts []Attempt
+	numbered int
+	started  bool
+}
+
+type recordKey struct {
+	key   string
+	phase store.Phase
+}
+
+func (r *Run) unit(ctx context.Context, id string) (*Unit, error) {
+	u := &Unit{ID: id, run: r}
+	if r.fresh {
+		return u, nil
+	}
+	records, err := r.engine.store.Records(ctx, r.ID, id)
+	if err != nil {
+		return nil, err
+	}
+	u.past = make(map[recordKey][]byte, len(records))
+	for _, record := range records {
+		u.past[recordKey{record.Key, record.Phase}] = record.Body
+	}
+	u.attempts, err = Attempts(records)
+	for _, a := range u.attempts {
+		u.numbered = max(u.numbered, a.No)
+	}
+	return u, err
+}
+
+// RunID returns the id of the unit's run.
+func (u *Unit) RunID() string { return u.run.ID }
+
+// Step does something that is safe to repeat, and records its result as JSON
+// under key, together with any facts. If a result is there already, it returns
+// that instead. An error from do is not recorded. A key has no # in it.
+func Step[T any](ctx context.Context, u *Unit, key string, do func(context.Context, *Facts) (T, error)) (result T, err error) {
+	if body, done := u.past[recordKey{key, store.Result}]; done {
+		if err := json.Unmarshal(body, &result); err != nil {
+			return result, fmt.Errorf("step %s of %s: %w", key, u.ID, err)
+		}
+		return result, nil
+	}
+	if ctx.Err() != nil {
+		return result, context.Cause(ctx)
+	}
+	f := u.run.facts(u.ID)
+	if result, err = do(ctx, f); err != nil {
+		return result, err
+	}
+	return result, u.record(f, key, store.Result, result)
+}
+
+// Once is [Step] for an effect that must not happen twice. It records its intent
+// first, and returns [ErrIndeterminate] if it finds an intent with no result.
+func Once[T any](ctx context.Context, u *Unit, key string, do func(context.Context, *Facts) (T, error)) (T, error) {
+	return Step(ctx, u, key, func(ctx context.Context, f *Facts) (result T, err error) {
+		if _, begun := u.past[recordKey{key, store.Intent}]; begun {
+			return result, fmt.Errorf("step %s of %s: %w", key, u.ID, ErrIndeterminate)
+		}
+		if err := u.record(u.run.facts(u.ID), key, store.Intent, nil); err != nil {
+			return result, err
+		}
+		return do(ctx, f)
+	})
+}
+
+// Encode returns the JSON in which the engine stores a value. Unlike
+// [json.Marshal], it gives compact raw JSON back byte for byte.
+func Encode(value any) ([]byte, error) {
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(b.Bytes(), []byte("\n")), err
+}
+
+// record commits f with one more entry in the unit's journal.
+func (u *Unit) record(f *Facts, key string, phase store.Phase, value any) error {
+	body, err := Encode(value)
+	if err != nil {
+		return fmt.Errorf("step %s of %s: %w", key, u.ID, err)
+	}
+	f.Records = append(f.Records, store.Record{Unit: u.ID, Key: key, Phase: phase, Body: body})
+	u.mu.Lock()
+	if !u.started {
+		u.started = true
+		f.setState(Running, "")
+	}
+	u.mu.Unlock()
+	return u.run.commit(f)
+}

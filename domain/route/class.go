@@ -1,0 +1,77 @@
+package route
+
+import (
+	"context"
+	"strings"
+
+	"github.com/llm-kit-go/llm-kit/ports/harness"
+)
+
+// Class is who pays for a call. It is empty for a coding CLI that was not probed.
+type Class string
+
+// The cost classes.
+const (
+	Local        Class = "local"        // The user's own machine.
+	Subscription Class = "subscription" // A plan that the user already pays for.
+	Metered      Class = "metered"      // Paid by use, or not shown to be otherwise.
+)
+
+// Classes lists the cost classes.
+var Classes = []Class{Local, Subscription, Metered}
+
+// Classified is a cost class and the reason for it.
+type Classified struct {
+	Class  Class  `json:"class"`
+	Reason string `json:"reason"`
+	// Unavailable means that a coding CLI is not installed or not logged in.
+	Unavailable bool `json:"-"`
+}
+
+// Class returns what can be told of the entry's class without running anything.
+func (e *Entry) Class() Classified {
+	class, reason := Metered, "it is billed by use, or its billing is not declared"
+	switch {
+	case e.IsHarness():
+		class, reason = "", "its login was not probed"
+	case e.Kind == KindReplay:
+		class, reason = Local, "it replays recorded answers"
+	case e.Billing.Unmetered && e.Billing.SelfOwned:
+		class, reason = Local, "it is declared unmetered and self-owned"
+	case e.Billing.Unmetered:
+		reason = "it is declared unmetered, but not self-owned"
+	case e.Price != nil:
+		reason = "it declares a price"
+	case !e.SelfHosted || e.ReportsCost:
+	case !e.onLoopback():
+		reason = "it is on another machine, and its billing is not declared"
+	case strings.HasSuffix(e.Model, ":cloud") || strings.HasSuffix(e.Model, "-cloud"):
+		reason = "it names a cloud model"
+	default:
+		class, reason = Local, "it is a local server on this machine"
+	}
+	return Classified{Class: class, Reason: reason}
+}
+
+// Classify returns the entry's class. For a coding CLI it probes the login that
+// a run in dir would use, once for the life of the router.
+func (r *Router) Classify(ctx context.Context, e Entry, dir string) Classified {
+	if !e.IsHarness() {
+		return e.Class()
+	}
+	class, err := r.probes.get(e.Kind+"\x00"+dir, func() (Classified, error) {
+		backend, err := r.open(ctx, e)
+		if err != nil {
+			return Classified{}, err
+		}
+		billing := backend.Runner.Probe(ctx, dir)
+		if billing.Class == harness.Subscription {
+			return Classified{Class: Subscription, Reason: billing.Reason}, ctx.Err()
+		}
+		return Classified{Metered, billing.Reason, billing.Class == harness.Unavailable}, ctx.Err()
+	})
+	if err != nil {
+		return Classified{Metered, err.Error(), true}
+	}
+	return class
+}

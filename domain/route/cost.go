@@ -1,0 +1,136 @@
+package route
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/llm-kit-go/llm-kit/domain/budget"
+	"github.com/llm-kit-go/llm-kit/ports/llm"
+)
+
+// DefaultMaxOutput is the output cap of a metered call under a budget, when
+// neither the request nor the entry gives one.
+const DefaultMaxOutput = 4096
+
+// longPrompt is the length in tokens past which several makers charge up to
+// double. The list of prices does not say which, so there a list price is a floor.
+const longPrompt = 200_000
+
+// ErrUnbounded refuses, under a cap, a call whose cost has no upper bound.
+var ErrUnbounded = errors.New("its cost cannot be bounded, so the cap could not hold")
+
+// CostSource is how an outcome's cost is known. It is empty when it is not.
+type CostSource string
+
+// The sources of a cost.
+const (
+	CostFree     CostSource = "free"       // The call was not metered, or was turned away.
+	CostReported CostSource = "provider"   // The provider named it.
+	CostPriced   CostSource = "price"      // Reported tokens at the entry's own price.
+	CostListed   CostSource = "list-price" // Reported tokens at the maker's published price.
+)
+
+// tariff is how an entry's calls are priced. With no source there is no price.
+type tariff struct {
+	budget.Price
+	source CostSource
+}
+
+// Price returns what the entry's tokens cost and how that is known. The source
+// is empty if it is not.
+func (r *Router) Price(e Entry) (budget.Price, CostSource) {
+	t := r.tariff(&e, e.Class().Class)
+	return t.Price, t.source
+}
+
+func (r *Router) tariff(e *Entry, class Class) tariff {
+	switch {
+	case class == Local || class == Subscription || e.Billing.Unmetered:
+		return tariff{source: CostFree}
+	case e.Price != nil:
+		return tariff{*e.Price, CostPriced}
+	case r.cfg.ListPrice != nil && e.atOwnHost():
+		if price := r.cfg.ListPrice(e.Kind, e.Model); price != nil {
+			return tariff{*price, CostListed}
+		}
+	}
+	return tariff{}
+}
+
+// bound works out the target's worst case. Under a cap it makes sure that there
+// is one, and gives the request the output cap on which it rests.
+func (t *target) bound(capped bool) error {
+	if t.tariff.source == CostFree {
+		return nil
+	}
+	if capped {
+		if why := t.unbounded(); why != "" {
+			return fmt.Errorf("%w: %s, or run without a cap (--budget none)", ErrUnbounded, why)
+		}
+		t.request.MaxTokens = cmp.Or(t.request.MaxTokens, DefaultMaxOutput)
+	}
+	if t.tariff.source != "" && !t.IsHarness() {
+		t.worst = t.tariff.Worst(t.request)
+		if t.tariff.source == CostListed && budget.InputBound(t.request) > longPrompt {
+			t.worst *= 2
+		}
+	}
+	return nil
+}
+
+// billableExtras can make a provider bill for more than one capped answer at
+// the usual price: further answers, another cap, a hosted tool or a dearer tier.
+var billableExtras = []string{
+	"n", "best_of", "max_tokens", "max_completion_tokens", "max_output_tokens", "n_predict", "generationConfig",
+	"tools", "web_search_options", "search_parameters", "plugins", "mcp_servers", "container",
+	"models", "service_tier", "speed", "audio", "modalities", "prediction",
+	"previous_response_id", "conversation", "prompt", "cachedContent",
+}
+
+// unbounded says why the target has no worst case and what would give it one.
+func (t *target) unbounded() string {
+	switch {
+	case t.IsHarness():
+		return "this coding CLI is metered (" + t.class.Reason + ") and makes calls of its own: use a subscription login or an HTTP model"
+	case t.tariff.source == "":
+		return "it is metered and has no price: give its registry entry a price, or billing: {mode: unmetered, owner: self} if it is free"
+	case strings.HasSuffix(t.Model, ":online") || strings.Contains(t.Model, "-search"):
+		return "it runs a search that is billed apart: choose another model"
+	}
+	for _, name := range billableExtras {
+		if _, set := t.request.Extras[name]; set {
+			return fmt.Sprintf("the extra field %q can add to the bill: leave it out", name)
+		}
+	}
+	return ""
+}
+
+// cost settles a try. What is not known to be unspent stays held.
+func (t *target) cost(out *Outcome) (budget.Cost, CostSource) {
+	if t.tariff.source == CostFree || out.Err != nil && out.Err.Unbilled {
+		return budget.Cost{}, CostFree
+	}
+	var usage llm.Usage
+	if out.Response != nil && out.Response.Usage != nil {
+		usage = *out.Response.Usage
+	}
+	if usage.Cost != nil && (t.ReportsCost || t.FrontDoor) && !usage.Partial {
+		return budget.Cost{Spent: *usage.Cost}, CostReported
+	}
+	if t.tariff.source == "" {
+		if usage.Cost != nil { // An estimate, which is better than nothing.
+			return budget.Cost{Held: *usage.Cost}, ""
+		}
+		return budget.Cost{}, ""
+	}
+	spent := t.tariff.Cost(usage)
+	switch {
+	case usage.Partial || usage.Prompt() == 0: // No prompt is free, so zero means uncounted.
+		return budget.Cost{Spent: spent, Held: max(t.worst-spent, 0)}, ""
+	case t.tariff.source == CostListed && usage.Prompt() > longPrompt:
+		return budget.Cost{Spent: spent, Held: spent}, CostListed
+	}
+	return budget.Cost{Spent: spent}, t.tariff.source
+}

@@ -1,0 +1,126 @@
+package route
+
+import (
+	"encoding/json"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/llm-kit-go/llm-kit/domain/budget"
+	"github.com/llm-kit-go/llm-kit/ports/llm"
+)
+
+// The kinds that are not HTTP services. [llm.Providers] lists those that are.
+const (
+	KindClaude   = "claude"
+	KindCodex    = "codex"
+	KindOpenCode = "opencode"
+	KindCursor   = "cursor"
+	// KindReplay serves recorded calls. Its model is the recording's path.
+	KindReplay = "replay"
+	// KindCompatible is any chat server. It has no address of its own.
+	KindCompatible = "openai-compatible"
+)
+
+// HarnessKinds lists the coding CLIs.
+var HarnessKinds = []string{KindClaude, KindCodex, KindOpenCode, KindCursor}
+
+// Kinds lists every kind.
+func Kinds() []string {
+	kinds := append(slices.Clone(HarnessKinds), KindReplay)
+	for _, p := range llm.Providers {
+		kinds = append(kinds, p.Kind)
+	}
+	return kinds
+}
+
+// Entry is one model that can be called. Start from [NewEntry].
+type Entry struct {
+	ID string
+	// Endpoint holds the kind and the model of every entry, and the rest for an
+	// HTTP service. Its Key is found only when the entry is opened.
+	llm.Endpoint
+	// KeyFile and KeyRef are further places for the key, after KeyEnv.
+	KeyFile, KeyRef string
+
+	// Price is nil when the entry declares none.
+	Price   *budget.Price
+	Billing Billing
+	// FrontDoor marks a gateway of ours, which reports true costs.
+	FrontDoor bool
+	// Via is the id of the HTTP entry on which an OpenCode entry runs.
+	Via string
+
+	// DefaultEffort, MaxOutput and Extras apply where a request is silent.
+	DefaultEffort string
+	MaxOutput     int
+	Extras        map[string]json.RawMessage
+	Limit         RateLimit
+
+	// Aliases are short names for other models at the same endpoint.
+	Aliases map[string]string
+	// The rest describes the model to people and to other programs.
+	Name, Family  string
+	Tier          int
+	ContextWindow int
+}
+
+// Billing is what an entry declares about its bill.
+type Billing struct {
+	// Unmetered calls cost nothing, and with SelfOwned are of class [Local].
+	Unmetered, SelfOwned bool
+}
+
+// NewEntry returns a model of the given kind, at the kind's own address. It
+// reports whether there is such a kind.
+func NewEntry(id, kind, model string) (Entry, bool) {
+	provider, ok := llm.LookupProvider(kind)
+	if !ok {
+		provider = llm.Provider{Kind: kind}
+	}
+	return Entry{ID: id, Endpoint: llm.Endpoint{Provider: provider, Model: model}}, slices.Contains(Kinds(), kind)
+}
+
+// SetBaseURL moves the entry to another address. The kind's usual key and its
+// word on costs stay behind, unless that is the kind's own host.
+func (e *Entry) SetBaseURL(base string) {
+	e.BaseURL = strings.TrimRight(base, "/")
+	if !e.atOwnHost() {
+		e.KeyEnv, e.ReportsCost = "", false
+	}
+}
+
+func (e *Entry) atOwnHost() bool {
+	provider, _ := llm.LookupProvider(e.Kind)
+	own, err1 := url.Parse(provider.BaseURL)
+	at, err2 := url.Parse(e.BaseURL)
+	return err1 == nil && err2 == nil && own.Host != "" && own.Scheme == at.Scheme && strings.EqualFold(own.Host, at.Host)
+}
+
+// IsHarness reports whether a coding CLI serves the entry.
+func (e *Entry) IsHarness() bool { return slices.Contains(HarnessKinds, e.Kind) }
+
+// TakesEffort reports whether an effort would reach an HTTP entry's model.
+func (e *Entry) TakesEffort() bool {
+	return e.Kind == KindReplay || e.Effort != "" && e.Effort != llm.EffortUnsupported
+}
+
+// Pool names what a halt of this entry applies to. All models of a coding CLI
+// draw on one login.
+func (e *Entry) Pool() string {
+	if e.IsHarness() && e.Kind != KindOpenCode {
+		return "harness:" + e.Kind
+	}
+	return e.ID
+}
+
+// onLoopback goes by the literal address, since a name can resolve anywhere.
+func (e *Entry) onLoopback() bool {
+	u, err := url.Parse(e.BaseURL)
+	if err != nil {
+		return false
+	}
+	addr, err := netip.ParseAddr(u.Hostname())
+	return err == nil && addr.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
+}

@@ -1,0 +1,87 @@
+// Package route holds the model registry and the one path that every call takes:
+// select, consent, reserve, call, classify, settle. It is also the only layer
+// that retries.
+package route
+
+import (
+	"context"
+	"sync"
+
+	"github.com/llm-kit-go/llm-kit/domain/budget"
+	"github.com/llm-kit-go/llm-kit/domain/redact"
+	"github.com/llm-kit-go/llm-kit/ports/harness"
+	"github.com/llm-kit-go/llm-kit/ports/llm"
+)
+
+// Backend is what serves an entry: a Runner for a coding CLI, else a Model.
+type Backend struct {
+	Model  llm.Model
+	Runner harness.Runner
+}
+
+// Config is what a [Router] needs from outside.
+type Config struct {
+	// Open finds an entry's key and returns its backend, without dialling or
+	// spawning. Its error says how to make the entry usable. Required.
+	Open func(context.Context, Entry) (Backend, error)
+	// ListPrice returns a maker's published price, or nil. It is asked only
+	// about an entry at its kind's own host that declares none.
+	ListPrice func(kind, model string) *budget.Price
+	// Redactor cleans errors and answers. Nil means one that knows no keys.
+	Redactor *redact.Redactor
+	// Wrap, if set, stands around every call to a backend, as a recorder does.
+	// It sees the caller's request, before it is fitted to an entry.
+	Wrap func(llm.Model) llm.Model
+	// Quotas, if set, remembers spent quotas beyond this process.
+	Quotas Quotas
+}
+
+// Router makes calls. Rate limits and halts are shared by all its callers, so a
+// process should have one. It is safe for concurrent use.
+type Router struct {
+	cfg      Config
+	halts    halts
+	backends memo[Backend]
+	probes   memo[Classified]
+	limiters memo[*limiter]
+}
+
+// New returns a router.
+func New(cfg Config) *Router {
+	if cfg.Redactor == nil {
+		cfg.Redactor = redact.New()
+	}
+	return &Router{cfg: cfg, halts: halts{stored: cfg.Quotas}}
+}
+
+func (r *Router) open(ctx context.Context, e Entry) (Backend, error) {
+	return r.backends.get(e.ID+"\x00"+e.Model, func() (Backend, error) {
+		backend, err := r.cfg.Open(ctx, e)
+		return backend, r.cfg.Redactor.Error(err)
+	})
+}
+
+// memo keeps the first value that is made without error for each key.
+type memo[T any] struct{ cells sync.Map }
+
+type cell[T any] struct {
+	sync.Mutex
+	value T
+	made  bool
+}
+
+func (m *memo[T]) get(key string, create func() (T, error)) (T, error) {
+	found, ok := m.cells.Load(key)
+	if !ok {
+		found, _ = m.cells.LoadOrStore(key, &cell[T]{})
+	}
+	c, _ := found.(*cell[T])
+	c.Lock()
+	defer c.Unlock()
+	if c.made {
+		return c.value, nil
+	}
+	value, err := create()
+	c.value, c.made = value, err == nil
+	return value, err
+}

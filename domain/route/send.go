@@ -1,0 +1,160 @@
+package route
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/llm-kit-go/llm-kit/domain/schema"
+	"github.com/llm-kit-go/llm-kit/ports/llm"
+)
+
+// send makes one try, and judges and prices the reply. It reports whether any
+// of the reply was shown.
+func (r *Router) send(ctx context.Context, call *Call, t *target, try Try) (out Outcome, shown bool) {
+	out.Try = try
+	limited := ctx
+	if call.Timeout > 0 {
+		var stop func()
+		limited, stop = context.WithTimeout(ctx, call.Timeout)
+		defer stop()
+	}
+	var model llm.Model = fitted{t, &out}
+	if r.cfg.Wrap != nil {
+		model = r.cfg.Wrap(model)
+	}
+	var err error = &llm.Error{Kind: llm.Truncated, Message: "the reply ended without a response"}
+	for ev, streamErr := range model.Stream(limited, call.Request) {
+		if streamErr != nil || ev.Response != nil {
+			out.Response, err = ev.Response, streamErr
+			break
+		}
+		shown = call.Show != nil && call.Show(ev) || shown
+	}
+	out.Wall = time.Since(try.Started)
+
+	if err != nil {
+		out.Err, out.Response = r.failure(err)
+		if out.Expired = limited.Err() != nil && ctx.Err() == nil; out.Expired {
+			out.Err.Kind, out.Err.Message = llm.Timeout, fmt.Sprintf("no whole answer within %s", call.Timeout)
+		}
+	}
+	out.Response = r.withoutKeys(out.Response)
+	if err == nil {
+		out.Structured, out.Err = judge(out.Response, call.Schema)
+	}
+	if out.Err != nil {
+		out.Err.Message = r.cfg.Redactor.String(out.Err.Message)
+	}
+	out.Cost, out.CostSource = t.cost(&out)
+	return out, shown
+}
+
+// fitted is a target as a model. Whatever it is asked, it sends what was planned.
+type fitted struct {
+	*target
+	out *Outcome
+}
+
+func (f fitted) Stream(ctx context.Context, _ llm.Request) iter.Seq2[llm.Event, error] {
+	if !f.IsHarness() {
+		return f.backend.Model.Stream(ctx, f.request)
+	}
+	return func(yield func(llm.Event, error) bool) {
+		result, err := f.backend.Runner.Run(ctx, f.task)
+		if err != nil {
+			yield(llm.Event{}, err)
+			return
+		}
+		f.out.Applied = result.Applied
+		if result.Metered && f.class.Class != Metered {
+			// Its cost now counts, which under a cap is an overrun and stops the run.
+			f.out.Classified = Classified{Class: Metered, Reason: "the run used an API key"}
+			f.tariff = tariff{}
+		}
+		if result.Structured != nil {
+			result.Response.Message = llm.AssistantText(string(result.Structured))
+		}
+		yield(llm.Event{Response: result.Response}, nil)
+	}
+}
+
+// failure splits a backend's error into our own copy and any part of a reply.
+func (r *Router) failure(err error) (*llm.Error, *llm.Response) {
+	e, ok := errors.AsType[*llm.Error](err)
+	if !ok {
+		// Nothing says that a repeat is safe, or that nothing was billed.
+		return &llm.Error{Kind: llm.Malformed, Message: err.Error(), Err: err}, nil
+	}
+	own := *e
+	own.Response = nil
+	return &own, e.Response
+}
+
+// withoutKeys takes our own credentials out of an answer before anything reads
+// or stores it, so that a resumed run sees what the first one saw.
+func (r *Router) withoutKeys(resp *llm.Response) *llm.Response {
+	if resp == nil || resp.Message == nil {
+		return resp
+	}
+	var parts []llm.Part
+	for i, p := range resp.Message.Parts {
+		if clean := r.cfg.Redactor.Known(p.Text); clean != p.Text {
+			if parts == nil {
+				parts = slices.Clone(resp.Message.Parts)
+			}
+			// A signature would no longer match the text.
+			parts[i].Text, parts[i].State = clean, nil
+		}
+	}
+	if parts == nil {
+		return resp
+	}
+	clean := *resp
+	clean.Message = &llm.Message{Role: resp.Message.Role, Parts: parts}
+	return &clean
+}
+
+// IsVerdict reports whether a failure is the model's own bad answer. Asking
+// again unchanged would not help, so the router leaves it to the caller.
+func IsVerdict(kind llm.ErrorKind) bool {
+	return kind == llm.CutOff || kind == llm.Refused || kind == llm.Empty || kind == llm.Invalid
+}
+
+// judge decides whether a whole reply is an answer, and returns its JSON if
+// there is a schema.
+func judge(resp *llm.Response, want *schema.Schema) ([]byte, *llm.Error) {
+	text := resp.Message.Text()
+	switch {
+	case resp.Finish == llm.FinishLength && strings.TrimSpace(text) == "":
+		return nil, &llm.Error{Kind: llm.CutOff, Message: "the output cap was used up before the answer began"}
+	case resp.Finish == llm.FinishLength:
+		return nil, &llm.Error{Kind: llm.CutOff, Message: "the answer was cut off at the output cap"}
+	case resp.Finish == llm.FinishRefusal:
+		return nil, &llm.Error{Kind: llm.Refused, Message: "the model or a content filter declined to answer"}
+	case resp.Finish == llm.FinishToolCalls:
+		return nil, nil
+	case strings.TrimSpace(text) == "":
+		return nil, &llm.Error{Kind: llm.Empty, Message: "the answer is empty"}
+	case want == nil:
+		return nil, nil
+	}
+	repair := want.Repair(text)
+	if repair.Status != schema.Valid && repair.Status != schema.Repaired {
+		return nil, &llm.Error{Kind: llm.Invalid, Message: "the answer is not JSON that fits the schema: " + repair.Reason}
+	}
+	if err := want.Check([]byte(repair.Text)); err != nil {
+		return nil, &llm.Error{Kind: llm.Invalid, Message: "the answer does not fit the schema: " + err.Error(), Err: err}
+	}
+	var compact bytes.Buffer // As the journal gives it back.
+	if err := json.Compact(&compact, []byte(repair.Text)); err != nil {
+		return nil, &llm.Error{Kind: llm.Invalid, Message: "the answer is not JSON: " + err.Error()}
+	}
+	return compact.Bytes(), nil
+}
