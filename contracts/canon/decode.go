@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -25,6 +26,25 @@ func decode(data []byte, depth int) (any, error) {
 		return nil, d.expected("the end of the text")
 	}
 	return v, nil
+}
+
+// Members yields each key of a JSON object with the text of its value, in the
+// order written, which [Decode] loses. It stops at anything that is not JSON.
+func Members(object []byte) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		d := decoder{data: object}
+		for more := d.token("{"); more; more = d.token(",") {
+			v, err := d.value(1)
+			key, isKey := v.(string)
+			if err != nil || !isKey || !d.token(":") {
+				return
+			}
+			start := d.pos
+			if _, err := d.value(1); err != nil || !yield(key, object[start:d.pos]) {
+				return
+			}
+		}
+	}
 }
 
 // IsInteger reports whether n is written as an integer. 1.0 and 1e2 are not.

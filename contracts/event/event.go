@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/llm-kit-go/llm-kit/contracts/canon"
@@ -124,6 +125,9 @@ func Parse(data []byte) (Event, error) {
 	if err == nil {
 		_, err = check(doc)
 	}
+	if unknown, ok := errors.AsType[*shape.UnknownKeyError](err); ok {
+		unknown.Key = firstUnknown(data, unknown)
+	}
 	if err != nil {
 		return Event{}, asError(err)
 	}
@@ -141,6 +145,23 @@ func Parse(data []byte) (Event, error) {
 		Source:   Source{text(source["plugin"]), text(source["adapter"]), text(source["model"])},
 		Payload:  payload,
 	}, nil
+}
+
+// firstUnknown returns the unknown key that comes first in the text, which is the
+// one that the contract names. Only an event and its members have closed keys.
+func firstUnknown(data []byte, fault *shape.UnknownKeyError) string {
+	object := data
+	for key, value := range canon.Members(data) {
+		if canon.Child("", key) == fault.Object {
+			object = value
+		}
+	}
+	for key := range canon.Members(object) {
+		if !slices.Contains(fault.Allowed, key) {
+			return key
+		}
+	}
+	return fault.Key
 }
 
 // MarshalJSON is [Event.Marshal], for encoding/json.

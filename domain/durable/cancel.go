@@ -22,57 +22,81 @@ const cancelWait = 10 * time.Second
 // ErrCancelled is the cause with which a cancelled unit's context ends.
 var ErrCancelled = errors.New("the work was cancelled")
 
-// Cancel ends the named units of a run, or all if none is named, and returns once
-// they are final. The request is stored, so whoever owns the run obeys it.
-func (e *Engine) Cancel(ctx context.Context, run, reason string, units ...string) error {
-	if err := e.requestCancel(ctx, run, reason, units); err != nil {
-		return fmt.Errorf("run %s: %w", run, err)
-	}
-	for deadline := time.Now().Add(cancelWait); time.Now().Before(deadline); time.Sleep(cancelPoll / 4) {
-		all, err := e.store.Units(ctx, run)
-		if err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(all, func(u store.Unit) bool {
-			return !IsFinal(u.State) && (len(units) == 0 || slices.Contains(units, u.ID))
-		}) {
-			return nil
-		}
-		r, err := e.Resume(ctx, run)
-		if err == nil {
-			return errors.Join(cmp.Or(r.obey(ctx), r.rest(r.Reason)), r.Close())
-		}
-		if !errors.Is(err, store.ErrBusy) {
-			return err
-		}
-	}
-	return fmt.Errorf("run %s: the cancel is stored, but the process that owns the run has not obeyed it within %s", run, cancelWait)
+// Ended is a unit after a cancel.
+type Ended struct {
+	store.Unit
+	// Cancelled is false for a unit that had ended, or ended by itself meanwhile.
+	Cancelled bool
 }
 
-func (e *Engine) requestCancel(ctx context.Context, run, reason string, units []string) error {
-	reason = e.redactor.String(reason)
-	if len(units) == 0 {
-		return e.store.Cancel(ctx, run, store.Cancel{Reason: reason})
+// Cancel ends the named units of a run, or all if none is named, and returns them
+// once they are final. The request is stored, so whoever owns the run obeys it.
+func (e *Engine) Cancel(ctx context.Context, run, reason string, ids ...string) ([]Ended, error) {
+	before, err := e.named(ctx, run, ids)
+	if err != nil {
+		return nil, err
 	}
-	all, err := e.store.Units(ctx, run)
+	requested := ids
+	if len(ids) == 0 {
+		requested = []string{""}
+	}
+	for _, id := range requested {
+		if err := e.store.Cancel(ctx, run, store.Cancel{Unit: id, Reason: e.redactor.String(reason)}); err != nil {
+			return nil, fmt.Errorf("run %s: %w", run, err)
+		}
+	}
+	for deadline := time.Now().Add(cancelWait); time.Now().Before(deadline); {
+		after, err := e.named(ctx, run, ids)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(after, func(u store.Unit) bool { return !IsFinal(u.State) }) {
+			ended := make([]Ended, len(after))
+			for i, u := range after {
+				ended[i] = Ended{u, u.State == Cancelled && !IsFinal(before[i].State)}
+			}
+			return ended, nil
+		}
+		if err := e.obeyIfFree(ctx, run); err != nil {
+			return nil, err
+		}
+	}
+	return nil, fmt.Errorf("run %s: the cancel is stored, but the process that owns the run has not obeyed it within %s", run, cancelWait)
+}
+
+// named returns the units with these ids, or all if there are none.
+func (e *Engine) named(ctx context.Context, run string, ids []string) ([]store.Unit, error) {
+	units, err := e.store.Units(ctx, run)
+	if err != nil || len(ids) == 0 {
+		return units, err
+	}
+	if len(units) == 0 {
+		return nil, fmt.Errorf("run %s: %w", run, store.ErrNoRun)
+	}
+	all := make([]string, len(units))
+	for i, u := range units {
+		all[i] = u.ID
+	}
+	for _, id := range ids {
+		if !slices.Contains(all, id) {
+			return nil, fmt.Errorf("run %s has no %q: %s", run, id, spell.Hint(id, all))
+		}
+	}
+	return slices.DeleteFunc(units, func(u store.Unit) bool { return !slices.Contains(ids, u.ID) }), nil
+}
+
+// obeyIfFree stands in for the owner of a run that has none, and otherwise gives
+// the owner a moment.
+func (e *Engine) obeyIfFree(ctx context.Context, run string) error {
+	r, err := e.Resume(ctx, run)
+	if errors.Is(err, store.ErrBusy) {
+		time.Sleep(cancelPoll / 4)
+		return nil
+	}
 	if err != nil {
 		return err
 	}
-	ids := make([]string, len(all))
-	for i, u := range all {
-		ids[i] = u.ID
-	}
-	for _, id := range units {
-		if !slices.Contains(ids, id) {
-			return fmt.Errorf("it has no %q: %s", id, spell.Hint(id, ids))
-		}
-	}
-	for _, id := range units {
-		if err := e.store.Cancel(ctx, run, store.Cancel{Unit: id, Reason: reason}); err != nil {
-			return err
-		}
-	}
-	return nil
+	return errors.Join(cmp.Or(r.obey(ctx), r.rest(r.Reason)), r.Close())
 }
 
 // watch obeys cancel requests until ctx ends.

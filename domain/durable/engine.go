@@ -81,15 +81,6 @@ func CheckUnitID(id string) error {
 	return nil
 }
 
-// StatusOf returns a run's status and its reason, allowing for an owner that
-// died before it could record them.
-func StatusOf(run store.Run) (store.Status, string) {
-	if run.Status == store.Running && !run.Owned {
-		return store.Pending, "its process died"
-	}
-	return run.Status, run.Reason
-}
-
 // Create stores a run and returns it, owned by the caller, who must Close it.
 func (e *Engine) Create(ctx context.Context, spec Spec) (*Run, error) {
 	if spec.ID == "" {

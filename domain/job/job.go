@@ -84,6 +84,15 @@ type Options struct {
 	Extras      map[string]json.RawMessage `json:"extras,omitempty"`
 }
 
+// UseModels gives every job these models in place of its own, if there are any.
+func (f *File) UseModels(ids []string) {
+	for i := range f.Jobs {
+		if len(ids) > 0 {
+			f.Jobs[i].Models = ids
+		}
+	}
+}
+
 // validate holds a Go program's jobs to what the file loader asks of a file.
 func (f *File) validate() error {
 	if len(f.Jobs) == 0 {

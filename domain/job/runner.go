@@ -61,6 +61,10 @@ func (r *Runner) Start(ctx context.Context, id string, file *File, pass Pass) (s
 	if err := file.validate(); err != nil {
 		return "", err
 	}
+	// What the first pass asks for stays with the run.
+	own := *file
+	own.MaxParallel, own.Timeout = cmp.Or(pass.MaxParallel, file.MaxParallel), cmp.Or(pass.Timeout, file.Timeout)
+	own.Consent, file = pass.Consent.Or(file.Consent), &own
 	limit := *cmp.Or(pass.Budget, file.Budget, new(budget.DefaultCap))
 	ids := make([]string, len(file.Jobs))
 	for i := range file.Jobs {

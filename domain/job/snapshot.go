@@ -82,7 +82,7 @@ func Look(ctx context.Context, s store.Reader, redactor *redact.Redactor, id str
 	if err != nil {
 		return nil, err
 	}
-	totals, err := s.Totals(ctx, id)
+	summary, err := durable.Summarize(ctx, s, run)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func Look(ctx context.Context, s store.Reader, redactor *redact.Redactor, id str
 		return nil, fmt.Errorf("run %s is damaged: it has %d jobs and %d states", id, len(file.Jobs), len(units))
 	}
 
-	snap := newSnapshot(run, file, totals)
+	snap := newSnapshot(summary, file)
 	journals := map[string][]store.Record{}
 	for _, r := range records {
 		journals[r.Unit] = append(journals[r.Unit], r)
@@ -112,21 +112,18 @@ func Look(ctx context.Context, s store.Reader, redactor *redact.Redactor, id str
 	return snap, nil
 }
 
-func newSnapshot(run store.Run, file *File, totals store.Totals) *Snapshot {
-	status, reason := durable.StatusOf(run)
+func newSnapshot(run durable.Summary, file *File) *Snapshot {
+	totals := run.Totals
 	snap := &Snapshot{
 		Run: RunView{
 			ID: run.ID, CreatedAt: seconds(run.CreatedAt), JobsPath: file.Path, MaxParallel: max(file.MaxParallel, 1),
-			Status: status, Reason: orNil(reason),
+			Status: run.Status, Reason: orNil(run.Reason),
 		},
 		Budget: BudgetView{Spent: totals.Spent, Held: totals.Held, Reserved: totals.Reserved, Usage: *usageView(&totals.Usage)},
 		Counts: map[string]int{}, Attempts: []AttemptView{}, Reservations: []ReservationView{}, ReadAt: seconds(time.Now()),
 	}
 	if run.Cap != money.Unlimited {
 		snap.Budget.Cap = &run.Cap
-	}
-	if !run.Owned { // No one is left to settle these.
-		snap.Budget.Held, snap.Budget.Reserved = totals.Held+totals.Reserved, 0
 	}
 	for _, state := range States {
 		snap.Counts[state] = 0

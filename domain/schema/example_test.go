@@ -40,3 +40,16 @@ func ExampleFor() {
 	// {"type":"object","properties":{"key":{"type":"string","description":"ticket key"},"brief":{"type":"boolean"}},"required":["key"],"additionalProperties":false}
 	// The value at /full is not allowed, since the schema has no such property.
 }
+
+func ExampleSchema_Repair() {
+	s, err := schema.CompileSubset([]byte(`{"type": "object", "properties": {"tags": {"type": "array"}}}`))
+	if err != nil {
+		log.Fatal(err)
+	}
+	r := s.Repair(`Here you are: {"tags": ["ui", "slow"}`)
+	fmt.Println(r.Status, r.Text, r.Edits)
+	fmt.Println(s.Repair(`{"tags": ["ui", "slow"]`).Status)
+	// Output:
+	// repaired {"tags": ["ui", "slow"]} [{strip leading 0} {insert ] 36}]
+	// unrecoverable
+}

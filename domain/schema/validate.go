@@ -14,6 +14,11 @@ import (
 	"github.com/llm-kit-go/llm-kit/contracts/canon"
 )
 
+func fits(root *node, value any) bool {
+	w := walker{verdicts: map[visit]bool{}}
+	return w.fits(root, value, nil)
+}
+
 func faults(root *node, value any) []Fault {
 	w := walker{verdicts: map[visit]bool{}}
 	if w.fits(root, value, nil) {
@@ -201,7 +206,7 @@ func (v *verdict) members(n *node, object map[string]any) {
 		case declared == nil && n.additional != nil && n.additional.never:
 			v.fail(v.at.child(name), "additionalProperties", says("is not allowed, since the schema has no such property"))
 		default:
-			v.require(cmp.Or(declared, n.additional), object[name], v.at.child(name))
+			v.require(n.property(name), object[name], v.at.child(name))
 		}
 	}
 }

@@ -51,8 +51,22 @@ type Provider struct {
 	// CapField is the one field in which a chat server honours the output cap.
 	CapField string
 	Effort   EffortStyle
-	// NativeSchema means that the service takes [Request.Schema].
+	// NativeSchema means that the service takes [Request.Schema]. For any other,
+	// the adapter puts the schema in the system prompt.
 	NativeSchema bool
+	// JSONMode means that a chat server can at least be held to a JSON object.
+	JSONMode bool
+	// CacheMarkers means that the service caches a prompt only where a request
+	// marks it. Such a call may be billed for cache writes.
+	CacheMarkers bool
+	// NeedsReasoning means that a chat server refuses an assistant message
+	// without reasoning_content.
+	NeedsReasoning bool
+	// NoToolChoice means that a chat server does not honour tool_choice.
+	NoToolChoice bool
+	// KeyPath is a path under BaseURL that checks the key, for a service whose
+	// list of models is public.
+	KeyPath string
 	// ReportsCost means that the cost in a reply is what the account is billed.
 	ReportsCost bool
 }

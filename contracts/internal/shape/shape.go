@@ -74,8 +74,7 @@ func Object(v any, pointer string, allowed []string, required int) (map[string]a
 		}
 	}
 	if unknown != nil {
-		return nil, canon.Errorf(canon.Child(pointer, slices.Min(unknown)),
-			"unknown key; the keys are %s", strings.Join(allowed, ", "))
+		return nil, &UnknownKeyError{pointer, slices.Min(unknown), allowed}
 	}
 	for _, key := range allowed[:required] {
 		if _, ok := members[key]; !ok {
@@ -83,6 +82,18 @@ func Object(v any, pointer string, allowed []string, required int) (map[string]a
 		}
 	}
 	return members, nil
+}
+
+// UnknownKeyError is a key that an object does not allow. It wraps a [*canon.Error].
+type UnknownKeyError struct {
+	Object, Key string // Object is a pointer.
+	Allowed     []string
+}
+
+func (e *UnknownKeyError) Error() string { return e.Unwrap().Error() }
+
+func (e *UnknownKeyError) Unwrap() error {
+	return canon.Errorf(canon.Child(e.Object, e.Key), "the key is not allowed; the keys are %s", strings.Join(e.Allowed, ", "))
 }
 
 // Missing returns the fault of a required key that is absent.

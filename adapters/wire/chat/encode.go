@@ -1,0 +1,140 @@
+// Package chat is the codec of the Chat Completions dialect, which OpenAI
+// defined and most other services speak.
+package chat
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"github.com/llm-kit-go/llm-kit/adapters/wire"
+	"github.com/llm-kit-go/llm-kit/ports/llm"
+)
+
+// Codec implements [wire.Codec].
+type Codec struct {
+	provider llm.Provider
+	model    []byte
+	origin   wire.Origin
+	key      string // Names all that shapes the encoding of a message.
+
+	system, format llm.Memo // The latest of each, since they seldom change.
+}
+
+// New returns the codec for an endpoint.
+func New(ep llm.Endpoint) *Codec {
+	origin := wire.OriginOf(ep)
+	return &Codec{
+		provider: ep.Provider, model: wire.JSON(ep.Model), origin: origin,
+		key: fmt.Sprint("chat ", origin, ep.NeedsReasoning),
+	}
+}
+
+// Path implements [wire.Codec].
+func (*Codec) Path(bool) string { return "chat/completions" }
+
+// Append implements [wire.Codec].
+func (c *Codec) Append(dst []byte, req llm.Request) ([]byte, error) {
+	b, err := wire.NewBody(dst, req)
+	if err != nil {
+		return nil, err
+	}
+	if n, ok := req.Extras["n"]; ok && string(n) != "1" {
+		return nil, wire.Unsendable(`the extra "n" must be 1: further answers would be paid for and dropped`)
+	}
+	if c.provider.NoToolChoice && req.ToolChoice == llm.RequireTool {
+		return nil, wire.Unsendable("the kind %s cannot require a tool call", c.provider.Kind)
+	}
+	b.Raw("model", c.model)
+	system := c.writeSchema(b, req)
+	c.writeMessages(b, system, req)
+	c.writeTools(b, req)
+	if req.MaxTokens > 0 {
+		b.Reserve("max_tokens", "max_completion_tokens")
+		b.Set(cmp.Or(c.provider.CapField, "max_tokens"), req.MaxTokens)
+	}
+	if req.Temperature != nil {
+		b.Set("temperature", *req.Temperature)
+	}
+	switch effort := wire.Effort(c.provider, req); {
+	case effort == "":
+	case c.provider.Effort == llm.EffortTemplate:
+		b.Set("chat_template_kwargs", map[string]string{"reasoning_effort": effort})
+	default:
+		b.Set("reasoning_effort", effort)
+	}
+	if req.User != "" {
+		b.Set("user", req.User)
+	}
+	b.Reserve("stream")
+	if !req.NoStream {
+		b.Raw("stream", []byte("true"))
+		b.Raw("stream_options", []byte(`{"include_usage":true}`))
+	}
+	return b.Close()
+}
+
+// writeSchema returns the system prompt, which holds the schema if the provider cannot take it.
+func (c *Codec) writeSchema(b *wire.Body, req llm.Request) string {
+	if len(req.Schema) == 0 {
+		return req.System
+	}
+	format := c.format.Get(string(req.Schema), func() []byte {
+		switch object := wire.DescribesObject(req.Schema); {
+		case c.provider.NativeSchema && (object || c.provider.SelfHosted): // Hosted services take only objects.
+			return fmt.Appendf(nil, `{"type":"json_schema","json_schema":{"name":"output","strict":%t,"schema":%s}}`,
+				wire.Strict(req.Schema), wire.JSON(req.Schema))
+		case c.provider.JSONMode && object:
+			return []byte(jsonMode)
+		}
+		return nil
+	})
+	if format != nil {
+		b.Raw("response_format", format)
+	}
+	if format == nil || string(format) == jsonMode {
+		return wire.SchemaPrompt(req.System, req.Schema)
+	}
+	return req.System
+}
+
+const jsonMode = `{"type":"json_object"}`
+
+func (c *Codec) writeMessages(b *wire.Body, system string, req llm.Request) {
+	b.List("messages", func() {
+		if system != "" {
+			b.Item(c.system.Get(system, func() []byte {
+				return wire.JSON(message{Role: "system", Content: contentOf([]part{textPart(system)}, c.provider.CacheMarkers)})
+			}))
+		}
+		plain := func(m *llm.Message) []byte { return c.encodeMessage(m, false) }
+		marked := func(m *llm.Message) []byte { return c.encodeMessage(m, true) }
+		end := wire.CacheEnd(req)
+		for i, m := range req.Messages {
+			if i == end && c.provider.CacheMarkers {
+				b.Item(b.Message(i, m, c.key+" marked", marked))
+			} else {
+				b.Item(b.Message(i, m, c.key, plain))
+			}
+		}
+	})
+}
+
+func (c *Codec) writeTools(b *wire.Body, req llm.Request) {
+	if len(req.Tools) == 0 || c.provider.NoToolChoice && req.ToolChoice == llm.NoTools {
+		return
+	}
+	b.List("tools", func() { b.Tools(req.Tools, "chat", encodeTool) })
+	if req.ToolChoice != "" {
+		b.Set("tool_choice", req.ToolChoice)
+	}
+}
+
+func encodeTool(t *llm.Tool) []byte {
+	type function struct {
+		Name        string          `json:"name"`
+		Description string          `json:"description,omitempty"`
+		Parameters  json.RawMessage `json:"parameters"`
+	}
+	return fmt.Appendf(nil, `{"type":"function","function":%s}`, wire.JSON(function{t.Name, t.Description, wire.Parameters(t)}))
+}

@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/llm-kit-go/llm-kit/apps/internal/wire"
+	"github.com/llm-kit-go/llm-kit/apps/kit"
+	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/domain/job"
+	"github.com/llm-kit-go/llm-kit/domain/route"
+)
+
+func (a *app) jobs() *cobra.Command {
+	cmd := group("jobs", "Run durable jobs whose answers are checked, under a spend cap",
+		a.jobsRun(), a.jobsStatus(), a.jobsResume(), a.jobsRetry(), a.jobsCancel(), a.jobsEvents())
+	cmd.Long = cmd.Short + `.
+
+Exit codes: 0 every job was accepted, 1 a job ended otherwise, 2 usage,
+3 the runner failed or a file is invalid, 4 the run waits for budget or credit.`
+	a.storeFlag(cmd)
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+// passFlags adds the flags of the verbs that work on a run.
+func (a *app) passFlags(cmd *cobra.Command, pass *job.Pass) {
+	countFlag(cmd, "max-parallel", &pass.MaxParallel, kit.MaxParallel, "run up to `N` jobs at once")
+	durationFlag(cmd, "timeout", &pass.Timeout, "limit each attempt, call and check together, to `SECONDS` (default 900)")
+	budgetFlag(cmd, &pass.Budget, "cap the run's whole spend at `USD`, or none (a new run's default is 5)")
+	consentFlags(cmd, &pass.Consent)
+	a.recordFlag(cmd)
+}
+
+func (a *app) jobsRun() *cobra.Command {
+	return a.newRunCommand(&cobra.Command{
+		Use: "run FILE", Short: "Start a run of the jobs in a file",
+		Example: "  llm-kit jobs run jobs.yaml --model ollama/llama3.2 --max-parallel 4",
+	}, true, func(path string, models []string) any {
+		return func(env kit.Env, registry *route.Registry) (*job.File, error) {
+			return kit.LoadJobs(env, registry, path, models)
+		}
+	})
+}
+
+func (a *app) jobsRetry() *cobra.Command {
+	return a.newRunCommand(&cobra.Command{
+		Use: "retry RUN", Short: "Start a new run of the jobs that a completed run did not accept",
+	}, false, func(id string, _ []string) any {
+		return func(ctx context.Context, engine *durable.Engine) (*job.File, error) {
+			return job.Leftovers(ctx, engine.Store(), id)
+		}
+	})
+}
+
+// newRunCommand completes a verb that starts a run. Source returns the
+// constructor of its jobs, which runs before any store is created.
+func (a *app) newRunCommand(cmd *cobra.Command, createStore bool, source func(arg string, models []string) any) *cobra.Command {
+	var (
+		pass   job.Pass
+		models []string
+		id     string
+	)
+	cmd.Args = cobra.ExactArgs(1)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		a.settings.CreateStore = createStore
+		return a.work(cmd.Context(), &pass, func(ctx context.Context, w *watcher) any {
+			return func(file *job.File, runner *job.Runner) error {
+				if _, err := runner.Registry.Resolve(models); err != nil {
+					return fmt.Errorf("--model: %w", err)
+				}
+				file.UseModels(a.settings.Env.AnchorModels(runner.Registry, a.settings.Env.Dir, models))
+				a.noteReplay(runner.Registry, file)
+				id, err := runner.Start(ctx, id, file, pass)
+				return w.finish(runner, id, err)
+			}
+		}, source(args[0], models))
+	}
+	modelFlag(cmd, &models, "run every job on the model `ID`, or on several in fallback order")
+	cmd.Flags().Func("run-id", "the new run's `ID` (default random)", func(s string) error {
+		id = s
+		return durable.CheckID(s)
+	})
+	a.passFlags(cmd, &pass)
+	return cmd
+}
+
+func (a *app) jobsResume() *cobra.Command {
+	var pass job.Pass
+	cmd := &cobra.Command{
+		Use: "resume RUN", Short: "Go on with a run, repeating no call that was recorded", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.work(cmd.Context(), &pass, func(ctx context.Context, w *watcher) any {
+				return func(runner *job.Runner) error { return w.finish(runner, args[0], runner.Resume(ctx, args[0], pass)) }
+			})
+		},
+	}
+	a.passFlags(cmd, &pass)
+	return cmd
+}
+
+// work makes one pass over a run, with progress and signals. Use returns the
+// function that [wire.Run] calls.
+func (a *app) work(ctx context.Context, pass *job.Pass, use func(context.Context, *watcher) any, extra ...any) error {
+	if text := a.settings.Env.Get("JOB_KIT_BACKPRESSURE_CAP_S"); text != "" {
+		seconds, err := strconv.ParseUint(text, 10, 31)
+		if err != nil {
+			return errors.New("JOB_KIT_BACKPRESSURE_CAP_S must be a whole number of seconds")
+		}
+		pass.Patience = new(time.Duration(seconds) * time.Second)
+	}
+	w := &watcher{app: a, progress: newProgress(a)}
+	ctx, drain, release := drainable(ctx, func() {
+		w.progress.say("Letting the running jobs finish. Press Ctrl-C again to abandon them.")
+	})
+	defer release()
+	pass.Drain, pass.Started = drain, w.start
+	return orExit(exitRunner, wire.Run(ctx, a.settings, use(ctx, w), extra...))
+}
+
+// noteReplay makes sure that no one takes recorded answers for live ones.
+func (a *app) noteReplay(registry *route.Registry, file *job.File) {
+	for _, j := range file.Jobs {
+		for _, id := range j.Models {
+			if e, err := registry.Lookup(id); err == nil && e.Kind == route.KindReplay {
+				a.notef("Replaying answers recorded in %s: no model is called.", strings.TrimPrefix(e.Model, a.settings.Env.Dir+"/"))
+				a.notef("To run live, add --model with a model of yours, such as --model ollama/llama3.2 or --model openai/gpt-5-mini.")
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/llm-kit-go/llm-kit/domain/budget"
+	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/domain/job"
+	"github.com/llm-kit-go/llm-kit/domain/route"
+	"github.com/llm-kit-go/llm-kit/ports/money"
+	"github.com/llm-kit-go/llm-kit/ports/store"
+)
+
+// watcher tells the user how a pass over a run goes, and how it ended.
+type watcher struct {
+	*app
+	progress *progress
+	started  bool
+}
+
+func (w *watcher) start(run *durable.Run, skipped []route.Skip) {
+	w.started = true
+	for _, skip := range skipped {
+		w.notef("Skipping %s", skip)
+	}
+	limit := "no cap"
+	if run.Cap != money.Unlimited {
+		limit = "cap " + run.Cap.String()
+	}
+	w.notef("Run %s: %s, %s", run.ID, plural(len(run.Units()), "job"), limit)
+	w.progress.follow(run, job.Accepted)
+}
+
+// finish prints the run and the way on from here, and returns the exit that it earns.
+func (w *watcher) finish(runner *job.Runner, id string, err error) error {
+	w.progress.stop()
+	if err != nil && w.started {
+		return fmt.Errorf("%w\nTo go on: %s", err, w.jobsCommand("resume", id))
+	}
+	if err != nil {
+		return err
+	}
+	// Whatever stopped the run, the user is owed its state.
+	snap, err := job.Look(context.Background(), runner.Engine.Store(), runner.Redactor, id)
+	if err != nil {
+		return err
+	}
+	if err := w.printSnapshot(snap); err != nil {
+		return err
+	}
+	w.noteNextStep(snap)
+	switch {
+	case snap.Run.Status == store.Pending:
+		return exit(exitInterrupted, nil)
+	case snap.Failures() > 0:
+		return exit(exitFailed, nil)
+	case snap.Run.Status == store.Waiting:
+		return exit(exitWaiting, nil)
+	}
+	return nil
+}
+
+func (a *app) noteNextStep(snap *job.Snapshot) {
+	resume, reason := a.jobsCommand("resume", snap.Run.ID), ""
+	if snap.Run.Reason != nil {
+		reason = ": " + *snap.Run.Reason
+	}
+	switch status := snap.Run.Status; {
+	case status == store.Waiting && strings.Contains(reason, budget.ErrExhausted.Error()):
+		higher := min(max(2**snap.Budget.Cap, *snap.Budget.Cap+money.Dollar), money.Max-1)
+		a.notef("The run is waiting%s.\nTo go on with a higher cap: %s --budget %s", reason, resume, higher.Decimal())
+	case status == store.Waiting:
+		a.notef("The run is waiting%s\nOnce that is mended: %s", reason, resume)
+	case status == store.Pending:
+		a.notef("The run is unfinished%s.\nTo go on: %s", reason, resume)
+	case status == store.Completed && !snap.Succeeded():
+		a.notef("To run again the jobs that were not accepted: %s", a.jobsCommand("retry", snap.Run.ID))
+	}
+}
+
+// jobsCommand returns a command about a run, ready to paste.
+func (a *app) jobsCommand(verb, id string) string {
+	words := []string{"llm-kit jobs", verb, id}
+	if a.settings.Store != "" {
+		words = append(words, "--store", shellWord(a.settings.Store))
+	}
+	if a.settings.Record != "" {
+		words = append(words, "--record", shellWord(a.settings.Record))
+	}
+	return strings.Join(words, " ")
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

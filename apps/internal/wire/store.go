@@ -1,0 +1,56 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/llm-kit-go/llm-kit/adapters/sqlite"
+	"github.com/llm-kit-go/llm-kit/ports/store"
+)
+
+// StorePath returns the absolute path of the store that the settings name.
+func (s Settings) StorePath() string {
+	return s.Env.Abs(s.Env.Dir, cmp.Or(s.namedStore(), filepath.Join(".llm-kit", "state", "store.db")))
+}
+
+func (s Settings) namedStore() string { return cmp.Or(s.Store, s.Env.Get("LLM_KIT_STORE")) }
+
+func openStore(ctx context.Context, s Settings, closers *closers) (store.Store, error) {
+	if strings.Contains(s.namedStore(), "://") {
+		return nil, errors.New("the store must be the path of a file, not a URL")
+	}
+	path := s.StorePath()
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && !s.CreateStore {
+		return nil, fmt.Errorf("there is no store at %s: run this where the work was started, or name the store with --store", path)
+	}
+	if s.CreateStore && s.namedStore() == "" {
+		if err := hideFromGit(filepath.Dir(path)); err != nil {
+			return nil, fmt.Errorf("store %s: %w", path, err)
+		}
+	}
+	db, err := sqlite.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	closers.add(db.Close)
+	return db, nil
+}
+
+// hideFromGit makes dir, which is private, ignore itself: prompts and answers
+// must not be committed by accident.
+func hideFromGit(dir string) error {
+	ignore := filepath.Join(dir, ".gitignore")
+	if info, err := os.Stat(ignore); err == nil && info.Size() > 0 {
+		return nil
+	}
+	if err := errors.Join(os.MkdirAll(filepath.Dir(dir), 0o755), os.MkdirAll(dir, 0o700)); err != nil {
+		return err
+	}
+	return os.WriteFile(ignore, []byte("*\n"), 0o600)
+}

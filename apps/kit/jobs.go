@@ -1,0 +1,260 @@
+package kit
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/mattn/go-shellwords"
+
+	"github.com/llm-kit-go/llm-kit/apps/kit/internal/yamlfile"
+	"github.com/llm-kit-go/llm-kit/contracts/modeldecl"
+	"github.com/llm-kit-go/llm-kit/domain/budget"
+	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/domain/job"
+	"github.com/llm-kit-go/llm-kit/domain/route"
+	"github.com/llm-kit-go/llm-kit/domain/schema"
+)
+
+// The limits of a job file, beside its size.
+const (
+	MaxJobs     = 100_000
+	MaxParallel = 4096
+	MaxAttempts = 1000
+)
+
+// sharedJobKeys are the keys of a job that defaults: may also give.
+var sharedJobKeys = []string{
+	"prompt", "system", "user", "models", "schema", "contract", "command", "contract_directory",
+	"directory", "cwd", "max_attempts", "options",
+}
+
+// LoadJobs reads a job file. If models is not empty, it replaces every job's own.
+func LoadJobs(env Env, registry *route.Registry, path string, models []string) (*job.File, error) {
+	source, err := yamlfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	file := &job.File{Path: env.Abs(env.Dir, path)}
+	r := jobReader{
+		env: env, registry: registry, dir: filepath.Dir(file.Path), override: models,
+		idLines: map[string]int{}, schemas: map[string]error{}, directories: map[string]error{},
+	}
+	list := source.Root
+	if list.Name = "jobs"; !list.IsList() {
+		top := source.Root.Fields("jobs", "defaults", "max_parallel", "budget", "timeout")
+		file.MaxParallel, file.Timeout = top.Get("max_parallel").Int(1, MaxParallel), top.Get("timeout").Duration()
+		if node := top.Get("budget"); node.Present() {
+			limit, err := budget.ParseCap(node.Word())
+			node.Check(err)
+			file.Budget = &limit
+		}
+		list, r.defaults = top.Get("jobs"), newJobFields(top.Get("defaults"), sharedJobKeys)
+	}
+	items := list.Items()
+	switch {
+	case len(items) > MaxJobs:
+		list.Fail("there are %d jobs, and the limit is %d", len(items), MaxJobs)
+		items = nil
+	case len(items) == 0 && source.Err() == nil:
+		list.Fail("there are no jobs: list them under jobs:")
+	}
+	keys := append([]string{"id"}, sharedJobKeys...)
+	for _, item := range items {
+		if item.Name = "a job"; !item.Present() {
+			item.Fail("a job is empty")
+		} else if f := newJobFields(item, keys); item.IsMap() {
+			file.Jobs = append(file.Jobs, r.read(f))
+		}
+	}
+	return file, source.Err()
+}
+
+// jobFields holds the values of a job, or of the defaults, under one name each.
+type jobFields struct {
+	id, system, user, models, schema, command, directory, maxAttempts yamlfile.Node
+	maxTokens, temperature, effort, extras                            yamlfile.Node
+}
+
+func newJobFields(node yamlfile.Node, keys []string) jobFields {
+	f := node.Fields(keys...)
+	options := f.Get("options").Fields("max_tokens", "temperature", "effort", "extras")
+	j := jobFields{
+		id: f.Get("id"), system: f.Get("system"), user: f.Get("prompt", "user"), models: f.Get("models"), schema: f.Get("schema"),
+		command: f.Get("contract", "command"), directory: f.Get("contract_directory"), maxAttempts: f.Get("max_attempts"),
+		maxTokens: options.Get("max_tokens"), temperature: options.Get("temperature"), effort: options.Get("effort"), extras: options.Get("extras"),
+	}
+	if j.user.IsMap() && j.user.Name == "prompt" {
+		prompt := j.user.Fields("system", "user", "system_prompt", "user_prompt")
+		j.user, j.system = prompt.Get("user", "user_prompt"), once(prompt.Get("system", "system_prompt"), j.system)
+	}
+	if j.command.IsMap() && j.command.Name == "contract" {
+		contract := j.command.Fields("command", "directory", "cwd")
+		j.command, j.directory = contract.Get("command"), once(contract.Get("directory", "cwd"), j.directory)
+	}
+	j.directory = j.directory.Or(f.Get("directory", "cwd"))
+	return j
+}
+
+// once returns whichever of two places holds a value.
+func once(a, b yamlfile.Node) yamlfile.Node {
+	if a.Present() && b.Present() {
+		b.Fail("%s is also given on line %d: keep one", b.Name, a.Line())
+	}
+	return a.Or(b)
+}
+
+type jobReader struct {
+	env      Env
+	registry *route.Registry
+	dir      string
+	override []string
+	defaults jobFields
+
+	idLines map[string]int
+	// Many jobs share these, and each is looked at once.
+	schemas, directories map[string]error
+}
+
+func (r *jobReader) read(f jobFields) job.Job {
+	d := &r.defaults
+	j := job.Job{
+		ID:          r.readID(f.id),
+		Prompt:      job.Prompt{System: f.system.Or(d.system).Text()},
+		MaxAttempts: f.maxAttempts.Or(d.maxAttempts).Int(1, MaxAttempts),
+		Options: job.Options{
+			MaxTokens: f.maxTokens.Or(d.maxTokens).Int(1, maxCount), Temperature: f.temperature.Or(d.temperature).Float(0, 2),
+			Effort: strings.ToLower(f.effort.Or(d.effort).Text()), Extras: f.extras.Or(d.extras).Object(),
+		},
+	}
+	user := f.user.Or(d.user)
+	if j.Prompt.User = user.Text(); !user.Present() || user.IsBlank() {
+		user.Missing("job %q has no prompt", j.ID)
+	}
+	j.Models = r.readModels(j.ID, f.models.Or(d.models))
+
+	command, wanted := f.command.Or(d.command), f.schema.Or(d.schema)
+	if !command.Present() && !wanted.Present() {
+		command.Or(wanted).Missing("nothing checks the answer of job %q: give it a contract or a schema", j.ID)
+	}
+	if command.Present() {
+		j.Contract = job.Contract{Command: readCommand(command), Directory: r.readDirectory(f.directory.Or(d.directory))}
+	}
+	if wanted.Present() && !wanted.IsMap() {
+		wanted.Want("a mapping")
+	} else if j.Schema = wanted.JSON(); j.Schema != nil {
+		wanted.Check(checkOnce(r.schemas, string(j.Schema), func() error {
+			_, err := schema.Compile(j.Schema)
+			return err
+		}))
+	}
+	return j
+}
+
+func (r *jobReader) readID(node yamlfile.Node) string {
+	id := strings.TrimSpace(node.Word())
+	if first, taken := r.idLines[id]; !node.Present() {
+		node.Missing("a job needs an id")
+	} else if taken {
+		node.Fail("duplicate id %q, first used on line %d", id, first)
+	} else {
+		node.Check(durable.CheckUnitID(id))
+		r.idLines[id] = node.Line()
+	}
+	return id
+}
+
+func (r *jobReader) readModels(jobID string, node yamlfile.Node) []string {
+	if len(r.override) > 0 {
+		return r.override
+	}
+	if !node.Present() {
+		if r.registry.Default == "" {
+			node.Missing("job %q names no models: give it models:, or pass --model", jobID)
+		}
+		return []string{r.registry.Default}
+	}
+	places := []yamlfile.Node{node}
+	if node.IsList() {
+		places = node.Items()
+	}
+	ids := make([]string, len(places))
+	for i, place := range places {
+		if ids[i] = place.Text(); place.Present() && ids[i] == "" && !place.IsBlank() {
+			return nil
+		}
+	}
+	ids, err := modeldecl.Parse(ids)
+	node.Check(err)
+	for i, id := range ids {
+		if _, err := r.registry.Lookup(id); err != nil {
+			places[i].Fail("%v", err)
+		}
+	}
+	return r.env.AnchorModels(r.registry, r.dir, ids)
+}
+
+// AnchorModels returns ids with the path in each replay/FILE made absolute, so
+// that they mean the same from any directory.
+func (e Env) AnchorModels(registry *route.Registry, base string, ids []string) []string {
+	anchored := make([]string, len(ids))
+	for i, id := range ids {
+		anchored[i] = id
+		if entry, err := registry.Lookup(id); err == nil && entry.Kind == route.KindReplay && id == entry.Kind+"/"+entry.Model {
+			anchored[i] = entry.Kind + "/" + e.Abs(base, entry.Model)
+		}
+	}
+	return anchored
+}
+
+func readCommand(node yamlfile.Node) []string {
+	var argv []string
+	if node.IsList() {
+		argv = node.Words()
+	} else {
+		parser := shellwords.Parser{}
+		words, err := parser.Parse(node.Word())
+		// Without its second half, "make && make test" could accept anything.
+		if argv = words; err != nil || parser.Position >= 0 || strings.Contains(strings.TrimSpace(node.Word()), "\n") {
+			node.Fail("no shell runs this command, so it must be one line with balanced quotes and no ; & | < > or ( ): for a shell, write [sh, -c, \"...\"]")
+			return nil
+		}
+	}
+	if (len(argv) == 0 || argv[0] == "") && !node.IsMap() {
+		node.Fail("the command is empty")
+	}
+	return argv
+}
+
+// readDirectory returns where a check runs. With no word on it, that is the
+// directory that the run was started in.
+func (r *jobReader) readDirectory(node yamlfile.Node) string {
+	if !node.Present() {
+		return r.env.Dir
+	}
+	dir := r.env.Abs(r.dir, node.Word())
+	node.Check(checkOnce(r.directories, dir, func() error {
+		info, err := os.Stat(dir)
+		if errors.Is(err, os.ErrNotExist) || err == nil && !info.IsDir() {
+			return fmt.Errorf("%s is not a directory", dir)
+		}
+		return err
+	}))
+	return dir
+}
+
+func checkOnce(verdicts map[string]error, key string, check func() error) error {
+	err, checked := verdicts[key]
+	if !checked {
+		err = check()
+		verdicts[key] = err
+	}
+	return err
+}
+
+// ParseDuration reads a length of time as our files and flags spell it: a number
+// of seconds, or a time with units such as 2m.
+func ParseDuration(s string) (time.Duration, error) { return yamlfile.ParseDuration(s) }

@@ -1,0 +1,133 @@
+package kit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/subosito/gotenv"
+
+	"github.com/llm-kit-go/llm-kit/domain/redact"
+	"github.com/llm-kit-go/llm-kit/domain/route"
+	"github.com/llm-kit-go/llm-kit/ports/llm"
+	"github.com/llm-kit-go/llm-kit/ports/secret"
+)
+
+// ErrNoKey means that an entry needs a key and none was found.
+var ErrNoKey = errors.New("no key")
+
+// Keys finds the keys of entries, and tells the redactor of each.
+type Keys struct {
+	Env      Env
+	Redactor *redact.Redactor
+	// Keychain serves keychain: references. It may be nil.
+	Keychain secret.Store
+}
+
+// Key is a credential, and where it was found.
+type Key struct {
+	// Value is empty for an entry that needs none.
+	Value string
+	// Source is "env:NAME", "keychain:account" or a file's path.
+	Source string
+}
+
+// Find looks in the entry's variable, the project's .llm-kit/.env, the user's
+// .env, the entry's key_file and its key_ref, in that order.
+func (k Keys) Find(ctx context.Context, e route.Entry) (Key, error) {
+	var ways []string
+	for _, place := range []struct {
+		name, way string
+		find      func(context.Context, string) (Key, error)
+	}{
+		{e.KeyEnv, "set ", k.variable},
+		{e.KeyFile, "put it in ", readKeyFile},
+		{e.KeyRef, "run llm-kit credential set ", k.reference},
+	} {
+		if place.name == "" {
+			continue
+		}
+		key, err := place.find(ctx, place.name)
+		if key.Value = strings.TrimSpace(key.Value); err != nil || key.Value != "" {
+			k.Redactor.Add(key.Value)
+			return key, err
+		}
+		ways = append(ways, place.way+place.name)
+	}
+	usual, _ := llm.LookupProvider(e.Kind)
+	if len(ways) == 0 || len(ways) == 1 && e.SelfHosted && e.KeyEnv != "" && e.KeyEnv == usual.KeyEnv {
+		return Key{}, nil
+	}
+	return Key{}, fmt.Errorf("%w: %s", ErrNoKey, strings.Join(ways, ", or "))
+}
+
+func (k Keys) variable(_ context.Context, name string) (Key, error) {
+	if value := k.Env.Get(name); strings.TrimSpace(value) != "" {
+		return Key{value, "env:" + name}, nil
+	}
+	for _, path := range []string{filepath.Join(k.Env.Dir, ".llm-kit", ".env"), k.Env.Path(KeysFile)} {
+		data, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return Key{}, err
+		}
+		values, err := gotenv.Unmarshal(string(data))
+		if err != nil { // The library's message quotes the line, key and all.
+			return Key{}, fmt.Errorf("%s: each line must be NAME=value, a # comment or empty", path)
+		}
+		if values[name] != "" {
+			return Key{values[name], path}, nil
+		}
+	}
+	return Key{}, nil
+}
+
+func readKeyFile(_ context.Context, path string) (Key, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Key{}, nil
+	}
+	return Key{strings.TrimPrefix(string(data), "\ufeff"), path}, err
+}
+
+func (k Keys) reference(ctx context.Context, text string) (Key, error) {
+	ref, err := secret.ParseRef(text)
+	switch {
+	case err != nil:
+		return Key{}, err
+	case ref.Source == secret.Env:
+		return k.variable(ctx, ref.Name)
+	case k.Keychain == nil:
+		return Key{}, errors.New("its key is in the keychain, and this program was given none")
+	}
+	value, err := k.Keychain.Get(ctx, ref.Name)
+	if errors.Is(err, secret.ErrNotFound) {
+		return Key{}, nil
+	}
+	return Key{value, text}, err
+}
+
+// harnessKeyVariables hold the credentials of coding CLIs.
+var harnessKeyVariables = []string{
+	"ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "CURSOR_API_KEY",
+}
+
+// KeyVariables returns the name of every variable that may hold a model's key.
+func KeyVariables(registry *route.Registry) []string {
+	names := append([]string{}, harnessKeyVariables...)
+	for _, p := range llm.Providers {
+		names = append(names, p.KeyEnv)
+	}
+	for _, e := range registry.Entries() {
+		name, _ := strings.CutPrefix(e.KeyRef, "env:")
+		names = append(names, e.KeyEnv, name)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}

@@ -1,0 +1,65 @@
+package kit
+
+import (
+	"math"
+	"strings"
+	"sync"
+
+	"charm.land/catwalk/pkg/embedded"
+
+	"github.com/llm-kit-go/llm-kit/domain/budget"
+	"github.com/llm-kit-go/llm-kit/ports/money"
+)
+
+// catalogueNames holds the kinds whose prices are listed, by the catalogue's
+// name for them. Subscription plans are left out, as they list no true price.
+var catalogueNames = map[string]string{
+	"openai": "openai", "openai-responses": "openai", "anthropic": "anthropic", "gemini": "gemini",
+	"openrouter": "openrouter", "xai": "xai", "deepseek": "deepseek", "kimi": "moonshot", "glm": "zai",
+}
+
+// listPrices is read when first needed, since that takes longer than all the
+// rest of starting up.
+var listPrices = sync.OnceValue(func() map[[2]string]budget.Price {
+	prices := map[[2]string]budget.Price{}
+	for _, provider := range embedded.GetAll() {
+		for _, m := range provider.Models {
+			// The catalogue also writes zero for a price that it does not know.
+			if m.CostPer1MIn > 0 && m.CostPer1MOut > 0 || strings.HasSuffix(m.ID, ":free") {
+				prices[[2]string{string(provider.ID), m.ID}] = priceOf(m.CostPer1MIn, m.CostPer1MOut, m.CostPer1MInCached, m.CostPer1MOutCached)
+			}
+		}
+	}
+	return prices
+})
+
+// priceOf goes by size and not by field for cached tokens, because the catalogue's
+// rows put them in either. A hit is cheaper than input and a write dearer.
+func priceOf(input, output float64, cached ...float64) budget.Price {
+	hit, write := 0.0, input
+	for _, price := range cached {
+		if price < input {
+			hit = max(hit, price)
+		} else if price != output {
+			write = max(write, price)
+		}
+	}
+	if hit == 0 {
+		hit = input
+	}
+	usd := func(dollars float64) money.USD { return money.USD(math.Round(dollars * float64(money.Dollar))) }
+	return budget.Price{Input: usd(input), Output: usd(output), CacheHit: usd(hit), CacheWrite: usd(write)}
+}
+
+// ListPrice returns a model's published price, or nil. Prices come from Charm's
+// Catwalk catalogue (MIT), as of the version that this program was built with.
+func ListPrice(kind, model string) *budget.Price {
+	name, listed := catalogueNames[kind]
+	if !listed {
+		return nil
+	}
+	if price, ok := listPrices()[[2]string{name, model}]; ok {
+		return &price
+	}
+	return nil
+}

@@ -1,0 +1,56 @@
+package kit
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/natefinch/atomic"
+
+	"github.com/llm-kit-go/llm-kit/domain/route"
+)
+
+// Quotas is the [route.Quotas] that all of a user's processes share. Each pool
+// has a small file of its own, so that writers need no lock.
+type Quotas struct{ Env Env }
+
+func (q Quotas) path(pool string) string {
+	dir := q.Env.userDir("XDG_STATE_HOME", filepath.Join(".local", "state"))
+	if dir == "" {
+		return ""
+	}
+	return filepath.Join(dir, "quotas", fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(pool))))
+}
+
+// Get implements [route.Quotas].
+func (q Quotas) Get(pool string) (halt route.Halt, ok bool) {
+	data, err := os.ReadFile(q.path(pool))
+	return halt, err == nil && json.Unmarshal(data, &halt) == nil
+}
+
+// Put implements [route.Quotas].
+func (q Quotas) Put(pool string, halt route.Halt) { _ = q.Record(pool, halt) }
+
+// Record is Put for a caller that must know whether it worked.
+func (q Quotas) Record(pool string, halt route.Halt) error {
+	data, err := json.Marshal(halt)
+	if err != nil {
+		return err
+	}
+	return writePrivate(q.path(pool), data)
+}
+
+// writePrivate replaces a file atomically. A new file or folder is the user's alone.
+func writePrivate(path string, data []byte) error {
+	if path == "" {
+		return errors.New("there is no home directory to keep the file in: set HOME")
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return atomic.WriteFile(path, bytes.NewReader(data))
+}

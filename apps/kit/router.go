@@ -1,0 +1,88 @@
+package kit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/llm-kit-go/llm-kit/adapters/claude"
+	"github.com/llm-kit-go/llm-kit/adapters/codex"
+	"github.com/llm-kit-go/llm-kit/adapters/cursor"
+	"github.com/llm-kit-go/llm-kit/adapters/launcher"
+	"github.com/llm-kit-go/llm-kit/adapters/openai"
+	"github.com/llm-kit-go/llm-kit/adapters/opencode"
+	"github.com/llm-kit-go/llm-kit/adapters/replay"
+	"github.com/llm-kit-go/llm-kit/domain/route"
+	"github.com/llm-kit-go/llm-kit/ports/harness"
+	"github.com/llm-kit-go/llm-kit/ports/llm"
+)
+
+// Backends opens the adapter that serves each entry.
+type Backends struct {
+	Keys     Keys
+	Registry *route.Registry
+}
+
+// NewRouter returns the call path over every kind of model. Wrap may be nil; see
+// [route.Config].
+func NewRouter(backends Backends, wrap func(llm.Model) llm.Model) *route.Router {
+	keys := backends.Keys
+	// Any of these could turn up in a check's output, used by us or not.
+	for _, name := range KeyVariables(backends.Registry) {
+		keys.Redactor.Add(keys.Env.Get(name))
+	}
+	return route.New(route.Config{
+		Open: backends.Open, ListPrice: ListPrice, Redactor: keys.Redactor, Wrap: wrap, Quotas: Quotas{keys.Env},
+	})
+}
+
+// Open finds an entry's key and returns its backend. It neither dials nor spawns.
+func (b Backends) Open(ctx context.Context, e route.Entry) (route.Backend, error) {
+	switch {
+	case e.IsHarness():
+		return route.Backend{Runner: b.Runner(e.Kind)}, nil
+	case e.Kind == route.KindReplay:
+		model, err := replay.Open(b.Keys.Env.Abs(b.Keys.Env.Dir, e.Model))
+		return route.Backend{Model: model}, err
+	}
+	key, err := b.Keys.Find(ctx, e)
+	if err != nil {
+		return route.Backend{}, err
+	}
+	e.Key = key.Value
+	service, err := NewService(e.Endpoint)
+	return route.Backend{Model: service}, err
+}
+
+// Service is a model behind an HTTP API.
+type Service interface {
+	llm.Model
+	// Models lists the service's models, and so checks the key at no cost.
+	Models(ctx context.Context) ([]string, error)
+}
+
+// NewService returns the adapter for an endpoint's dialect.
+func NewService(ep llm.Endpoint) (Service, error) {
+	switch ep.Dialect {
+	case llm.DialectChat, llm.DialectResponses:
+		return openai.New(ep), nil
+	}
+	return nil, fmt.Errorf("unknown dialect %q", ep.Dialect)
+}
+
+// Runner returns the coding CLI of one of [route.HarnessKinds].
+func (b Backends) Runner(kind string) harness.Runner {
+	// A runner hides the usual key variables from its CLI, but cannot know the user's own.
+	usual := KeyVariables(route.NewRegistry())
+	own := slices.DeleteFunc(KeyVariables(b.Registry), func(name string) bool { return slices.Contains(usual, name) })
+	env := b.Keys.Env.Without(own...)
+	switch kind {
+	case route.KindClaude:
+		return claude.New(launcher.Launcher{}, env)
+	case route.KindCodex:
+		return codex.New(launcher.Launcher{}, env)
+	case route.KindOpenCode:
+		return opencode.New(launcher.Launcher{}, env)
+	}
+	return cursor.New(launcher.Launcher{}, env)
+}

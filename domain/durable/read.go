@@ -1,0 +1,70 @@
+package durable
+
+import (
+	"context"
+	"fmt"
+	"iter"
+
+	"github.com/llm-kit-go/llm-kit/ports/store"
+)
+
+// eventPage is how many events are held in memory at once.
+const eventPage = 1000
+
+// Summary is a run as it stands, allowing for an owner that died before it
+// could say so.
+type Summary struct {
+	store.Run
+	Totals store.Totals
+}
+
+// Summarize adds its totals to a run that was read from s.
+func Summarize(ctx context.Context, s store.Reader, run store.Run) (Summary, error) {
+	totals, err := s.Totals(ctx, run.ID)
+	if !run.Owned {
+		totals.Held, totals.Reserved = totals.Held+totals.Reserved, 0
+		if run.Status == store.Running {
+			run.Status, run.Reason = store.Pending, "its process died"
+		}
+	}
+	return Summary{run, totals}, err
+}
+
+// List returns up to limit runs, newest first.
+func (e *Engine) List(ctx context.Context, limit int) ([]Summary, error) {
+	runs, err := e.store.Runs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	list := make([]Summary, min(limit, len(runs)))
+	for i := range list {
+		if list[i], err = Summarize(ctx, e.store, runs[i]); err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
+}
+
+// Events yields a run's events so far, in order, as canonical JSON.
+func (e *Engine) Events(ctx context.Context, run string) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		for from := int64(0); ; from += eventPage {
+			page, err := e.store.Events(ctx, run, from, eventPage)
+			if err == nil && from == 0 && len(page) == 0 { // Every run has a first event.
+				err = fmt.Errorf("run %s: %w", run, store.ErrNoRun)
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, line := range page {
+				if !yield(line, nil) {
+					return
+				}
+			}
+			if len(page) < eventPage {
+				return
+			}
+		}
+	}
+}
