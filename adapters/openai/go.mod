@@ -4,13 +4,12 @@ go 1.26.0
 
 require (
 	github.com/llm-kit-go/llm-kit/adapters v0.0.0-00010101000000-000000000000
-	github.com/llm-kit-go/llm-kit/contracts v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/ports v0.0.0-00010101000000-000000000000
+	github.com/openai/openai-go/v3 v3.105.0
 )
 
 require (
 	github.com/coder/websocket v1.8.15 // indirect
-	github.com/openai/openai-go/v3 v3.105.0 // indirect
 	github.com/tidwall/gjson v1.20.1 // indirect
 	github.com/tidwall/match v1.1.1 // indirect
 	github.com/tidwall/pretty v1.2.1 // indirect
@@ -21,4 +20,4 @@ replace github.com/llm-kit-go/llm-kit/contracts => ../../contracts
 
 replace github.com/llm-kit-go/llm-kit/ports => ../../ports
 
-replace github.com/llm-kit-go/llm-kit/adapters => ../
+replace github.com/llm-kit-go/llm-kit/adapters => ..

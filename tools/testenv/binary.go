@@ -36,7 +36,7 @@ func Build(name string) (string, error) {
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
-	if os.Getenv(stageVar) != "" {
+	if Restarted() {
 		return path, nil // built by the process that isolated this one
 	}
 	if err := os.MkdirAll(dir, 0o750); err != nil {

@@ -1,5 +1,7 @@
 package testenv
 
+import "os"
+
 // Isolate starts this program again where it can reach only loopback, sees an
 // empty home directory and has the environment of [SuiteEnv]. The servers and
 // programs that it starts there share that network.
@@ -18,3 +20,7 @@ func Isolate() error { return isolate() }
 
 // stageVar tells a process that Isolate started how far isolation has come.
 const stageVar = "LLM_KIT_TEST_ISOLATION"
+
+// Restarted reports whether [Isolate] started this process, so that work which
+// needs the network has been done by the first.
+func Restarted() bool { return os.Getenv(stageVar) != "" }

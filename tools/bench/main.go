@@ -1,0 +1,91 @@
+// Command bench prints llm-kit's figures beside its peers', from one run:
+//
+//	go run ./tools/bench [name...]
+//
+// It installs and builds the peers, and then measures where only loopback can be
+// reached. Run it on an idle machine. docs/performance.md has the methods.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/llm-kit-go/llm-kit/tools/testenv"
+)
+
+// benchmark measures one feature.
+type benchmark struct {
+	name string
+	// peers are directories of tools/bench/peers, each a Go program in a module
+	// of its own, so that its requirements stay out of the workspace.
+	peers []string
+	// services are those of .ci/services that it needs.
+	services []string
+	run      func(context.Context, *rig) error
+}
+
+var benchmarks = []benchmark{
+	{name: "start", peers: []string{"empty"}, run: benchStart},
+	{name: "steps", peers: []string{"dbos"}, run: benchSteps},
+}
+
+func main() {
+	if err := run(context.Background(), os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, names []string) error {
+	chosen, err := choose(names)
+	if err != nil {
+		return err
+	}
+	r := &rig{}
+	if r.root, err = testenv.Root(); err != nil {
+		return err
+	}
+	if r.llmKit, err = testenv.Build("llm-kit"); err != nil {
+		return err
+	}
+	if !testenv.Restarted() {
+		if err := r.prepare(ctx, chosen); err != nil {
+			return err
+		}
+	}
+	if err := testenv.Isolate(); err != nil {
+		return err
+	}
+
+	fmt.Printf("%s %s/%s, %d cores\n\n%s\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), tableHead)
+	var failures error
+	for _, b := range chosen {
+		if r.dir, err = os.MkdirTemp("", "llm-kit-bench-"); err != nil {
+			return err
+		}
+		if err := errors.Join(b.run(ctx, r), os.RemoveAll(r.dir)); err != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", b.name, err))
+		}
+	}
+	return failures
+}
+
+func choose(names []string) (chosen []benchmark, err error) {
+	var all []string
+	for _, b := range benchmarks {
+		if all = append(all, b.name); len(names) == 0 || slices.Contains(names, b.name) {
+			chosen = append(chosen, b)
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(all, name) {
+			return nil, fmt.Errorf("no benchmark named %q; there are: %s", name, strings.Join(all, " "))
+		}
+	}
+	return chosen, nil
+}

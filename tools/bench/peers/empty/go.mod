@@ -1,0 +1,3 @@
+module peer/empty
+
+go 1.26
