@@ -23,10 +23,12 @@ var (
 		"kind", "harness", "model", "name", "tier", "family", "conserve_usage", "effort", "reasoning_effort", "rate_limit", "endpoint",
 	}
 	httpKeys = []string{
-		"base_url", "key_env", "key_file", "key_ref", "price", "billing", "context_window", "max_output_tokens", "cap_field",
+		"base_url", "dialect", "key_env", "key_file", "key_ref", "price", "billing", "context_window", "max_output_tokens", "cap_field",
 		"effort_style", "native_schema", "extras", "first_byte_timeout", "idle_timeout", "frontdoor", "routing",
 	}
-	effortStyles = []string{string(llm.EffortTopLevel), string(llm.EffortNinfer), string(llm.EffortTemplate), string(llm.EffortUnsupported)}
+	effortStyles = []string{
+		string(llm.EffortTopLevel), string(llm.EffortNinfer), string(llm.EffortThinking), string(llm.EffortTemplate), string(llm.EffortUnsupported),
+	}
 )
 
 // LoadRegistry reads the user's model-endpoints.yaml. With no such file, the
@@ -173,6 +175,12 @@ func readBilling(f yamlfile.Fields, e *route.Entry) {
 
 func readRequestShape(f yamlfile.Fields, e *route.Entry) {
 	e.ContextWindow, e.MaxOutput = f.Get("context_window").Int(1, maxCount), f.Get("max_output_tokens").Int(1, maxCount)
+	if dialect := f.Get("dialect"); dialect.Present() {
+		if e.Dialect != llm.DialectChat && e.Dialect != llm.DialectResponses {
+			dialect.Fail("the kind %s has one dialect only: leave dialect out", e.Kind)
+		}
+		e.Dialect = llm.Dialect(dialect.OneOf(string(llm.DialectChat), string(llm.DialectResponses)))
+	}
 	e.CapField = cmp.Or(f.Get("cap_field").OneOf("max_tokens", "max_completion_tokens"), e.CapField)
 	e.Extras = f.Get("extras").Object()
 	if native := f.Get("native_schema"); native.Present() {

@@ -35,6 +35,7 @@ type EffortStyle string
 const (
 	EffortTopLevel    EffortStyle = "top-level"            // The dialect's own field, such as reasoning_effort.
 	EffortNinfer      EffortStyle = "ninfer"               // The same, with high sent as xhigh.
+	EffortThinking    EffortStyle = "thinking"             // The same, beside a thinking switch that "none" turns off.
 	EffortTemplate    EffortStyle = "chat_template_kwargs" // Nested under that key.
 	EffortUnsupported EffortStyle = "unsupported"
 )

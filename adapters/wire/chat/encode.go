@@ -60,6 +60,11 @@ func (c *Codec) Append(dst []byte, req llm.Request) ([]byte, error) {
 	case effort == "":
 	case c.provider.Effort == llm.EffortTemplate:
 		b.Set("chat_template_kwargs", map[string]string{"reasoning_effort": effort})
+	case c.provider.Effort == llm.EffortThinking && effort == "none":
+		b.Raw("thinking", []byte(`{"type":"disabled"}`))
+	case c.provider.Effort == llm.EffortThinking:
+		b.Raw("thinking", []byte(`{"type":"enabled"}`))
+		fallthrough
 	default:
 		b.Set("reasoning_effort", effort)
 	}
