@@ -2,8 +2,11 @@ package kit
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/llm-kit-go/llm-kit/apps/kit/internal/yamlfile"
 	"github.com/llm-kit-go/llm-kit/contracts/event"
@@ -44,17 +47,29 @@ func LoadConsent(env Env) (route.ConsentPolicy, error) {
 	return policy, file.Err()
 }
 
-// SaveConsent replaces the user's consent.json.
-func SaveConsent(env Env, policy route.ConsentPolicy) error {
+// SetConsent changes some classes in the user's consent.json: in a scope, or with
+// "" globally. It leaves a file that it cannot read as it is.
+func SetConsent(env Env, scope string, changes route.Consent) error {
+	if scope != strings.TrimSpace(scope) || strings.ContainsFunc(scope, unicode.IsControl) {
+		return fmt.Errorf("the scope %q must have no control character, and no space at either end", scope)
+	}
+	return updatePrivate(env.Path(ConsentFile), func() ([]byte, error) {
+		policy, err := LoadConsent(env)
+		if err != nil {
+			return nil, err
+		}
+		policy.Set(scope, changes)
+		return encodeConsent(policy)
+	})
+}
+
+func encodeConsent(policy route.ConsentPolicy) ([]byte, error) {
 	document := map[string]any{"schema": consentSchema, "scopes": policy.Scopes, "updated_at": event.At(time.Now())}
 	for _, class := range route.Classes {
-		document[string(class)] = policy.Global[class]
+		document[string(class)] = policy.Rule("", class).Allowed
 	}
 	data, err := json.MarshalIndent(document, "", "  ")
-	if err != nil {
-		return err
-	}
-	return writePrivate(env.Path(ConsentFile), append(data, '\n'))
+	return append(data, '\n'), err
 }
 
 // Consent returns the classes that a caller's choice allows, or nil if it does not opt in.

@@ -71,6 +71,7 @@ func ParseClasses(list string) ([]Class, error) {
 
 // ConsentPolicy is the user's standing word on each class.
 type ConsentPolicy struct {
+	// Global holds what the user stated. Of the rest, all but [Metered] is allowed.
 	Global Consent
 	// Scopes can only restrict Global. A class that a scope omits is inherited.
 	Scopes map[string]Consent
@@ -78,20 +79,58 @@ type ConsentPolicy struct {
 
 // DefaultConsentPolicy allows what costs nothing more.
 func DefaultConsentPolicy() ConsentPolicy {
-	return ConsentPolicy{Global: Consent{Local: true, Subscription: true, Metered: false}, Scopes: map[string]Consent{}}
+	return ConsentPolicy{Global: Consent{}, Scopes: map[string]Consent{}}
+}
+
+// Set changes some classes in a scope, which it creates if need be, or with "" globally.
+func (p ConsentPolicy) Set(scope string, changes Consent) {
+	if scope == "" {
+		maps.Copy(p.Global, changes)
+		return
+	}
+	if p.Scopes[scope] == nil {
+		p.Scopes[scope] = Consent{}
+	}
+	maps.Copy(p.Scopes[scope], changes)
+}
+
+// Ruling is a policy's word on one class.
+type Ruling struct {
+	Allowed bool `json:"allowed"`
+	// Provenance is the layer that decided: "default", "global" or "scope".
+	Provenance string `json:"provenance"`
+	Global     bool   `json:"global"`
+	// Scope is nil if the scope is silent.
+	Scope *bool `json:"scope"`
+	// Blocked means that the scope says yes in vain.
+	Blocked bool `json:"blocked_by_global"`
+}
+
+// Rule returns the word of a scope on a class, or with "" that of the policy.
+func (p ConsentPolicy) Rule(scope string, class Class) Ruling {
+	r := Ruling{Provenance: "default", Global: class != Metered}
+	if allowed, stated := p.Global[class]; stated {
+		r.Provenance, r.Global = "global", allowed
+	}
+	r.Allowed = r.Global
+	if allowed, stated := p.Scopes[scope][class]; stated && scope != "" {
+		r.Allowed, r.Scope, r.Blocked = allowed && r.Global, &allowed, allowed && !r.Global
+		if !r.Blocked {
+			r.Provenance = "scope"
+		}
+	}
+	return r
 }
 
 // For returns what a scope allows, or with "" what the policy does. An unknown
 // scope is an error, since a slip of the hand must not lift a restriction.
 func (p ConsentPolicy) For(scope string) (Consent, error) {
-	narrower, known := p.Scopes[scope]
-	if scope != "" && !known {
+	if _, known := p.Scopes[scope]; scope != "" && !known {
 		return nil, fmt.Errorf("unknown consent scope %q: %s", scope, spell.Hint(scope, slices.Collect(maps.Keys(p.Scopes))))
 	}
 	consent := Consent{}
 	for _, class := range Classes {
-		allowed, stated := narrower[class]
-		consent[class] = p.Global[class] && (allowed || !stated)
+		consent[class] = p.Rule(scope, class).Allowed
 	}
 	return consent, nil
 }

@@ -51,6 +51,7 @@ func Main(args []string) int {
 // The groups in which help lists the verbs.
 const (
 	groupEveryday   = "everyday"
+	groupCalls      = "calls"
 	groupUnattended = "unattended"
 )
 
@@ -65,6 +66,7 @@ func (a *app) root() *cobra.Command {
 		}
 	}
 	add(groupEveryday, "Everyday:", a.ask(), a.runs())
+	add(groupCalls, "Calls:", a.consent())
 	add(groupUnattended, "Unattended:", a.jobs())
 	root.AddCommand(shellCompletion())
 	return root
