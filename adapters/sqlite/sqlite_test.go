@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -34,7 +35,7 @@ func TestConformance(t *testing.T) {
 func TestNewStoreIsPrivateDurableAndCurrent(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "store.db")
 	s := mustOpen(t, path)
-	for pragma, want := range map[string]string{"synchronous": "2", "journal_mode": "wal", "user_version": "1"} {
+	for pragma, want := range map[string]string{"synchronous": "2", "journal_mode": "wal", "user_version": strconv.Itoa(schemaVersion)} {
 		var got string
 		if err := s.writer.scan("PRAGMA "+pragma, nil, &got); err != nil || got != want {
 			t.Errorf("%s = %s (%v), want %s", pragma, got, err, want)

@@ -45,23 +45,26 @@ func (e *Engine) Cancel(ctx context.Context, run, reason string, ids ...string) 
 			return nil, fmt.Errorf("run %s: %w", run, err)
 		}
 	}
+	after, err := e.awaitEnd(ctx, run, ids)
+	ended := make([]Ended, len(after))
+	for i, u := range after {
+		ended[i] = Ended{u, u.State == Cancelled && !IsFinal(before[i].State)}
+	}
+	return ended, err
+}
+
+// awaitEnd returns the named units once a stored request to end them has been obeyed.
+func (e *Engine) awaitEnd(ctx context.Context, run string, ids []string) ([]store.Unit, error) {
 	for deadline := time.Now().Add(cancelWait); time.Now().Before(deadline); {
-		after, err := e.named(ctx, run, ids)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.ContainsFunc(after, func(u store.Unit) bool { return !IsFinal(u.State) }) {
-			ended := make([]Ended, len(after))
-			for i, u := range after {
-				ended[i] = Ended{u, u.State == Cancelled && !IsFinal(before[i].State)}
-			}
-			return ended, nil
+		units, err := e.named(ctx, run, ids)
+		if err != nil || !slices.ContainsFunc(units, func(u store.Unit) bool { return !IsFinal(u.State) }) {
+			return units, err
 		}
 		if err := e.obeyIfFree(ctx, run); err != nil {
 			return nil, err
 		}
 	}
-	return nil, fmt.Errorf("run %s: the cancel is stored, but the process that owns the run has not obeyed it within %s", run, cancelWait)
+	return nil, fmt.Errorf("run %s: the request is stored, but the process that owns the run has not obeyed it within %s", run, cancelWait)
 }
 
 // named returns the units with these ids, or all if there are none.
@@ -99,30 +102,45 @@ func (e *Engine) obeyIfFree(ctx context.Context, run string) error {
 	return errors.Join(cmp.Or(r.obey(ctx), r.rest(r.Reason)), r.Close())
 }
 
-// watch obeys cancel requests until ctx ends.
-func (r *Run) watch(ctx context.Context) error {
+// watch obeys cancel requests and decisions until done is closed.
+func (r *Run) watch(ctx context.Context, done <-chan struct{}) error {
 	tick := time.NewTicker(cancelPoll)
 	defer tick.Stop()
 	for {
 		select {
-		case <-ctx.Done():
+		case <-done:
 			return nil
 		case <-tick.C:
-			if err := r.obey(context.WithoutCancel(ctx)); err != nil {
+			if err := r.obey(ctx); err != nil {
 				return err
 			}
 		}
 	}
 }
 
-// obey acts on new cancel requests. It ends idle units itself. A running one is
-// told to stop, and records its own end once its calls are settled.
+// obey acts on new cancel requests and decisions. It ends idle units itself. A
+// running one is told to stop, and records its own end once its calls are settled.
 func (r *Run) obey(ctx context.Context) error {
 	requests, err := r.engine.store.Cancels(ctx, r.ID)
 	if err != nil {
 		return err
 	}
-	var idle []*slot
+	decided, err := r.decisions(ctx)
+	if err != nil {
+		return err
+	}
+	f := r.facts("")
+	end := func(s *slot, verdict *Verdict) {
+		if s == nil || s.end != nil || IsFinal(s.State) {
+			return
+		}
+		if s.end = verdict; s.stop != nil {
+			s.stop(ErrCancelled)
+		} else {
+			f.about(s.ID).setState(verdict.State, verdict.Reason)
+		}
+	}
+
 	r.mu.Lock()
 	for _, request := range requests[r.obeyed:] {
 		named := r.slots
@@ -130,25 +148,24 @@ func (r *Run) obey(ctx context.Context) error {
 			named = []*slot{r.byID[request.Unit]}
 		}
 		for _, s := range named {
-			if s == nil || s.cancel != nil || IsFinal(s.State) {
-				continue
-			}
-			if s.cancel = &request; s.stop != nil {
-				s.stop(ErrCancelled)
-			} else {
-				idle = append(idle, s)
-			}
+			end(s, &Verdict{Cancelled, request.Reason})
 		}
 	}
 	r.obeyed = len(requests)
+	var woken []*slot
+	for _, i := range decided {
+		delete(r.followed, i.ID)
+		if s, verdict := r.byID[i.Unit], i.ending(); verdict != nil {
+			end(s, verdict)
+		} else if s.woken = true; s.stop == nil && s.State == Waiting {
+			woken = append(woken, s)
+		}
+	}
+	r.crew.offer(woken...)
 	r.mu.Unlock()
 
-	if len(idle) == 0 {
+	if len(f.Units) == 0 {
 		return nil
-	}
-	f := r.facts("")
-	for _, s := range idle {
-		f.about(s.ID).setState(Cancelled, s.cancel.Reason)
 	}
 	return r.commit(f)
 }

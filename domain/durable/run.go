@@ -28,6 +28,10 @@ type Run struct {
 	byID  map[string]*slot
 	// obeyed is how many of the stored cancel requests have been acted on.
 	obeyed int
+	// followed holds the interrupts whose outcome has not been acted on.
+	followed map[string]*Interrupt
+	// crew is set during a pass.
+	crew *crew
 }
 
 // slot is what the run knows about one unit. The run's mutex guards it.
@@ -35,8 +39,12 @@ type slot struct {
 	store.Unit
 	// stop is set while the unit's work is running.
 	stop context.CancelCauseFunc
-	// cancel is the request that ends the unit, if there is one.
-	cancel *store.Cancel
+	// end is how a cancel or a decision ends the unit, if one does.
+	end *Verdict
+	// questions are the ids of its interrupts, and woken says that one has
+	// closed since its work last began.
+	questions []string
+	woken     bool
 }
 
 // Close gives up the run, so that another process can take it at once.
@@ -51,6 +59,16 @@ func (r *Run) Units() []store.Unit {
 		units[i] = s.Unit
 	}
 	return units
+}
+
+// Unit returns one of the run's units as it stands, or a zero one.
+func (r *Run) Unit(id string) (u store.Unit) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if s := r.byID[id]; s != nil {
+		u = s.Unit
+	}
+	return u
 }
 
 // Cost returns what the run had cost when it was taken over or last stopped.
@@ -78,7 +96,14 @@ func (r *Run) load(ctx context.Context, id string) (err error) {
 	if err != nil {
 		return err
 	}
+	interrupts, err := Interrupts(ctx, s, id)
+	if err != nil {
+		return err
+	}
 	r.index(units)
+	for _, i := range interrupts {
+		r.follow(i)
+	}
 	r.cost = budget.Cost{Spent: totals.Spent, Held: totals.Held + totals.Reserved}
 
 	f := r.facts("")
@@ -98,6 +123,9 @@ func (r *Run) load(ctx context.Context, id string) (err error) {
 }
 
 func (r *Run) commit(f *Facts) error {
+	if len(f.Units) > 0 {
+		r.withdraw(f)
+	}
 	if f.err != nil {
 		return f.err
 	}
@@ -107,7 +135,9 @@ func (r *Run) commit(f *Facts) error {
 	if len(f.Units) > 0 {
 		r.mu.Lock()
 		for _, u := range f.Units {
-			r.byID[u.ID].Unit = u
+			if r.byID[u.ID].Unit = u; IsFinal(u.State) {
+				r.crew.release(u.ID)
+			}
 		}
 		r.mu.Unlock()
 	}

@@ -3,17 +3,18 @@ package durable
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"sync"
+	"time"
 
 	"github.com/llm-kit-go/llm-kit/domain/budget"
-	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
 // Worker does one unit's work, from the start each time, and says how it ended.
-// It must pass on the errors of [Step], [Once] and [Unit.Call]. With an error the
-// unit stays pending: for want of funds the run then waits, and otherwise it stops.
+// It must pass on the errors of [Step], [Once], [Unit.Call] and [Unit.Ask]. With
+// any but [ErrWaiting] the unit stays pending: for want of funds the run then waits,
+// and otherwise it stops.
 type Worker func(ctx context.Context, u *Unit) (Verdict, error)
 
 // Verdict is how a unit ended: a final state, or [Waiting].
@@ -27,6 +28,8 @@ type Pass struct {
 	Parallel int
 	// Drain, once closed, lets running units finish and starts no others.
 	Drain <-chan struct{}
+	// Needs gives, by unit, those that must have ended before it starts, in whatever state.
+	Needs map[string][]string
 }
 
 // Work runs each unit that is not final. Unless it fails, Status then says where
@@ -44,79 +47,47 @@ func (r *Run) Work(ctx context.Context, pass Pass, worker Worker) error {
 	r.account = budget.NewAccount(r.Cap, r.cost)
 	defer func() { r.cost, r.fresh = r.account.Cost(), false }()
 
-	c := crew{run: r, worker: worker, drain: pass.Drain}
-	watching, stopWatching := context.WithCancel(ctx)
-	var watcher, workers sync.WaitGroup
-	watcher.Go(func() { c.note(r.watch(watching)) })
-	for range min(max(pass.Parallel, 1), len(r.slots)) {
-		workers.Go(func() { c.work(ctx) })
-	}
-	workers.Wait()
-	stopWatching()
-	watcher.Wait()
+	c := &crew{Pass: pass, run: r, worker: worker, ctx: ctx, behind: map[string][]*slot{}, done: make(chan struct{})}
+	r.mu.Lock()
+	r.crew = c
+	c.hire()
+	r.mu.Unlock()
+	c.note(r.watch(context.WithoutCancel(ctx), c.done))
+	<-c.done
 
 	// A request that came in the last moments is obeyed too.
 	c.note(r.obey(context.WithoutCancel(ctx)))
+	if len(c.behind) > 0 && !c.stopped() {
+		c.waits = cmp.Or(c.waits, "some work needs other work, which is waiting")
+	}
 	return cmp.Or(c.failure, r.rest(c.waits))
 }
 
-// crew hands a run's units to its workers.
-type crew struct {
-	run    *Run
-	worker Worker
-	drain  <-chan struct{}
-
-	// The run's mutex guards these.
-	next    int
-	waits   string
-	failure error
-}
-
-func (c *crew) work(ctx context.Context) {
-	for {
-		unitCtx, stop := context.WithCancelCause(ctx)
-		s := c.take(ctx, stop)
-		if s != nil {
-			c.note(c.execute(unitCtx, s))
-		}
-		stop(nil)
-		if s == nil {
-			return
-		}
+// Sleep keeps the run, waiting for the reason given, until the time comes, the
+// pass is drained, ctx ends or no unit is left. It obeys cancels meanwhile.
+func (r *Run) Sleep(ctx context.Context, pass Pass, until time.Time, reason string) error {
+	if err := r.rest(reason); err != nil {
+		return err
 	}
-}
-
-// take returns the next unit to run, or nil.
-func (c *crew) take(ctx context.Context, stop context.CancelCauseFunc) *slot {
-	select {
-	case <-ctx.Done():
-		return nil
-	case <-c.drain:
-		return nil
-	default:
-	}
-	c.run.mu.Lock()
-	defer c.run.mu.Unlock()
-	for c.failure == nil && c.next < len(c.run.slots) {
-		s := c.run.slots[c.next]
-		if c.next++; !IsFinal(s.State) && s.cancel == nil {
-			s.stop = stop
-			return s
+	// By the wall clock, which unlike a timer goes on while the machine is suspended.
+	for until = until.Round(0); r.Status != store.Completed && time.Now().Before(until); {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-pass.Drain:
+			return nil
+		case <-time.After(cancelPoll):
+		}
+		obeyed := r.obeyed
+		err := r.obey(context.WithoutCancel(ctx))
+		if err == nil && r.obeyed != obeyed {
+			err = r.rest(reason)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
-}
-
-// note keeps the first failure, and the first reason to wait. After a want of
-// funds the other units still get their turn, as they may need less.
-func (c *crew) note(err error) {
-	c.run.mu.Lock()
-	defer c.run.mu.Unlock()
-	if route.NeedsFunds(err) {
-		c.waits = cmp.Or(c.waits, err.Error())
-	} else {
-		c.failure = cmp.Or(c.failure, err)
-	}
 }
 
 // execute runs one unit, and records the state that it ends in.
@@ -130,6 +101,9 @@ func (c *crew) execute(ctx context.Context, s *slot) error {
 	if err == nil {
 		verdict, err = c.worker(ctx, u)
 	}
+	if errors.Is(err, ErrWaiting) {
+		verdict, err = Verdict{State: Waiting}, nil
+	}
 	if err == nil && verdict.State != Waiting && (verdict.State == "" || !IsFinal(verdict.State)) {
 		err = fmt.Errorf("unit %s ended in state %q, which is not final", id, verdict.State)
 	}
@@ -138,8 +112,8 @@ func (c *crew) execute(ctx context.Context, s *slot) error {
 	switch {
 	case err == nil && IsFinal(verdict.State):
 		s.State = verdict.State // From here a cancel comes too late.
-	case s.cancel != nil:
-		verdict, err = Verdict{Cancelled, s.cancel.Reason}, nil
+	case s.end != nil:
+		verdict, err = *s.end, nil
 	case err != nil:
 		verdict = Verdict{State: Pending}
 	}
@@ -152,24 +126,26 @@ func (c *crew) execute(ctx context.Context, s *slot) error {
 	if !unchanged {
 		f := r.facts(id)
 		f.setState(verdict.State, verdict.Reason)
-		if commitErr := r.commit(f); commitErr != nil {
-			return commitErr
-		}
+		err = cmp.Or(r.commit(f), err)
 	}
 	return r.leave(s, err)
 }
 
-// leave marks the unit as no longer running, and obeys a cancel that came while
+// leave marks the unit as no longer running, and acts on a cancel or a decision that came while
 // its state was being written.
 func (r *Run) leave(s *slot, err error) error {
 	r.mu.Lock()
+	s.stop(nil)
 	s.stop = nil
-	late, id := s.cancel != nil && !IsFinal(s.State), s.ID
+	late, id := s.end != nil && !IsFinal(s.State), s.ID
+	if s.woken && s.State == Waiting {
+		r.crew.offer(s)
+	}
 	r.mu.Unlock()
 	if !late {
 		return err
 	}
 	f := r.facts(id)
-	f.setState(Cancelled, s.cancel.Reason)
+	f.setState(s.end.State, s.end.Reason)
 	return r.commit(f)
 }

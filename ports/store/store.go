@@ -35,6 +35,11 @@ type Store interface {
 	// Cancel stores a request that the run's owner, now or later, must obey.
 	// It needs no lease.
 	Cancel(ctx context.Context, run string, cancel Cancel) error
+
+	// Resolve closes an open interrupt and adds the events, together. It needs
+	// no lease. If no such interrupt is open it writes nothing and reports false,
+	// so of several resolutions exactly one stands.
+	Resolve(ctx context.Context, run string, r Resolution, events ...event.Event) (closed bool, err error)
 }
 
 // Reader reads runs, whoever owns them. Run returns [ErrNoRun] for an unknown
@@ -53,6 +58,11 @@ type Reader interface {
 	Totals(ctx context.Context, run string) (Totals, error)
 	// Cancels returns a run's cancel requests, oldest first.
 	Cancels(ctx context.Context, run string) ([]Cancel, error)
+	// Interrupts returns the interrupt with this id, or with "" all, oldest first.
+	Interrupts(ctx context.Context, run, id string) ([]Interrupt, error)
+	// OpenInterrupts names those that have no resolution, oldest first: the
+	// run's, or with "" every run's.
+	OpenInterrupts(ctx context.Context, run string) ([]InterruptRef, error)
 }
 
 // The errors on which callers branch.
@@ -126,6 +136,10 @@ type Facts struct {
 	// Events get their Seq from the store, which counts from 0 within a run.
 	Events  []event.Event
 	Charges []Charge
+	// Interrupts are opened. An id that the run has used fails the write.
+	Interrupts []Interrupt
+	// Resolutions close those interrupts that are still open, and leave the others.
+	Resolutions []Resolution
 	// Standing, if set, replaces the run's.
 	Standing *Standing
 }
@@ -172,6 +186,25 @@ type Totals struct {
 	Held money.USD
 	// Usage holds token counts only.
 	Usage llm.Usage
+}
+
+// Interrupt is a unit's question to a person. Its bodies are in the engine's format.
+type Interrupt struct {
+	ID, Unit string
+	Question []byte
+	// Resolution is nil while the interrupt is open.
+	Resolution []byte
+}
+
+// InterruptRef names an interrupt among those of all runs.
+type InterruptRef struct {
+	Run, ID string
+}
+
+// Resolution closes the interrupt with this ID. Its body is never empty.
+type Resolution struct {
+	ID   string
+	Body []byte
 }
 
 // Cancel asks for one unit to be stopped or, with no Unit, for all.

@@ -36,6 +36,8 @@ func Run(t *testing.T, database Database) {
 		"bodies and ids are kept byte for byte":   exact,
 		"one of many claimants wins a free run":   race,
 		"runs are listed newest first, and light": listed,
+		"interrupts open and close":               interrupts,
+		"one of many resolutions stands":          resolvedOnce,
 	} {
 		t.Run(name, func(t *testing.T) {
 			connect := database(t)
