@@ -4,13 +4,33 @@ go 1.26.0
 
 require (
 	github.com/llm-kit-go/llm-kit/adapters v0.0.0-00010101000000-000000000000
+	github.com/llm-kit-go/llm-kit/adapters/sqlite v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/contracts v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/domain v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/ports v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/tools v0.0.0-00010101000000-000000000000
 )
 
-require github.com/google/jsonschema-go v0.4.3 // indirect
+require (
+	github.com/agnivade/levenshtein v1.2.2 // indirect
+	github.com/dustin/go-humanize v1.1.0 // indirect
+	github.com/gofrs/flock v0.13.2 // indirect
+	github.com/google/jsonschema-go v0.4.3 // indirect
+	github.com/google/uuid v1.6.0 // indirect
+	github.com/mattn/go-isatty v0.0.24 // indirect
+	github.com/mfridman/interpolate v0.0.2 // indirect
+	github.com/ncruces/go-strftime v1.1.0 // indirect
+	github.com/pressly/goose/v3 v3.29.0 // indirect
+	github.com/remyoudompheng/bigfft v0.0.0-20230129092748-24d4a6f8daec // indirect
+	github.com/sethvargo/go-retry v0.5.0 // indirect
+	go.uber.org/multierr v1.11.0 // indirect
+	golang.org/x/sync v0.25.0 // indirect
+	golang.org/x/sys v0.50.0 // indirect
+	modernc.org/libc v1.80.1 // indirect
+	modernc.org/mathutil v1.7.1 // indirect
+	modernc.org/memory v1.12.1 // indirect
+	modernc.org/sqlite v1.63.0 // indirect
+)
 
 replace github.com/llm-kit-go/llm-kit/contracts => ../contracts
 
