@@ -7,6 +7,7 @@ package cursor
 import (
 	"context"
 	"encoding/json"
+	"path/filepath"
 	"slices"
 
 	"github.com/llm-kit-go/llm-kit/adapters/internal/codingcli"
@@ -56,10 +57,27 @@ func (r *Runner) Run(ctx context.Context, req harness.Request) (*harness.Result,
 	if err := r.Check(req); err != nil {
 		return nil, err
 	}
-	return r.program.Run(ctx, req, r.plan, codingcli.Decoder{Event: codingcli.Events(read), Stderr: diagnose})
+	plan := func(placed harness.Request, scratch *codingcli.Scratch) (*codingcli.Invocation, error) {
+		if req.Dir == "" {
+			denyTools(scratch)
+		}
+		return r.plan(placed), nil
+	}
+	return r.program.Run(ctx, req, plan, codingcli.Decoder{Event: codingcli.Events(read), Stderr: diagnose})
 }
 
-func (r *Runner) plan(req harness.Request, _ *codingcli.Scratch) (*codingcli.Invocation, error) {
+// denyTools gives the run's empty directory a project file that denies every
+// kind of tool. It is the nearest that Cursor has to a text-only mode.
+func denyTools(scratch *codingcli.Scratch) {
+	dir := filepath.Join(codingcli.WorkDir, ".cursor")
+	scratch.Dir(dir)
+	scratch.JSON(filepath.Join(dir, "cli.json"), codingcli.Object{"permissions": codingcli.Object{
+		"allow": []string{},
+		"deny":  []string{"Shell(*)", "Read(**)", "Read(/**)", "Write(**)", "Write(/**)", "WebFetch(*)", "Mcp(*:*)"},
+	}})
+}
+
+func (r *Runner) plan(req harness.Request) *codingcli.Invocation {
 	in := &codingcli.Invocation{
 		// Without --trust, a run with no terminal stops to ask.
 		Args:    []string{"--print", "--output-format=stream-json", "--trust"},
@@ -78,7 +96,7 @@ func (r *Runner) plan(req harness.Request, _ *codingcli.Scratch) (*codingcli.Inv
 	default:
 		in.Args = append(in.Args, "--sandbox=enabled")
 	}
-	return in, nil
+	return in
 }
 
 // Probe implements [harness.Runner]. A Cursor plan can run on into paid usage,

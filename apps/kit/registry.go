@@ -49,11 +49,13 @@ func LoadRegistry(env Env) (*route.Registry, error) {
 	}
 	registry := route.NewRegistry(entries...)
 	registry.Default = strings.TrimSpace(top.Get("default").Word())
-	for _, reference := range append(reader.references, top.Get("default")) {
-		if id := strings.TrimSpace(reference.Word()); id != "" {
-			_, err := registry.Lookup(id)
-			reference.Check(err)
-		}
+	if registry.Default != "" {
+		_, err := registry.Lookup(registry.Default)
+		top.Get("default").Check(err)
+	}
+	for _, via := range reader.endpoints {
+		_, err := registry.LookupUpstream(strings.TrimSpace(via.Word()))
+		via.Check(err)
 	}
 	return registry, file.Err()
 }
@@ -61,23 +63,26 @@ func LoadRegistry(env Env) (*route.Registry, error) {
 type entryReader struct {
 	env Env
 	dir string
-	// references name other entries, and are checked once all are read.
-	references []yamlfile.Node
+	// endpoints name other entries, and are checked once all are read.
+	endpoints []yamlfile.Node
 }
 
 func (r *entryReader) read(node yamlfile.Node) route.Entry {
 	f := node.Fields(append(commonKeys[:len(commonKeys):len(commonKeys)], httpKeys...)...)
 	e, _ := route.NewEntry(node.Name, readKind(f), strings.TrimSpace(f.Get("model").Word()))
-	if e.Model == "" {
+	if e.Model == "" && !f.Get("endpoint").Present() {
 		f.Get("model").Missing("model %q needs a model: the name that its service knows it by", e.ID)
 	}
 	e.Name, e.Family, e.Tier = f.Get("name").Word(), f.Get("family").Word(), f.Get("tier").Int(1, 4)
 	e.DefaultEffort = f.Get("effort", "reasoning_effort").Word()
+	if conserve := f.Get("conserve_usage"); conserve.Present() && (conserve.IsMap() || conserve.Bool()) {
+		conserve.Fail("conserve_usage is not supported: remove it. Models are tried in the order given, and one whose quota is spent is passed over until its reset")
+	}
 	limit := f.Get("rate_limit").Fields("requests_per_minute", "tokens_per_minute")
 	e.Limit.Requests = int64(limit.Get("requests_per_minute").Int(1, maxCount))
 	e.Limit.Tokens = int64(limit.Get("tokens_per_minute").Int(1, maxCount))
 	if via := f.Get("endpoint"); via.Present() {
-		if e.Via, r.references = via.Word(), append(r.references, via); e.Kind != route.KindOpenCode {
+		if e.Via, r.endpoints = strings.TrimSpace(via.Word()), append(r.endpoints, via); e.Kind != route.KindOpenCode {
 			via.Fail("only an opencode entry takes an endpoint; for an address, use base_url")
 		}
 	}
@@ -188,6 +193,7 @@ func readRequestShape(f yamlfile.Fields, e *route.Entry) {
 	}
 
 	routing := f.Get("routing").Fields("group", "order", "max_parallel", "effort_style")
+	e.Group = routing.Get("group").Word()
 	routing.Get("order").Int(1, maxCount)
 	routing.Get("max_parallel").Int(1, maxCount)
 	style := f.Get("effort_style").OneOf(effortStyles...)

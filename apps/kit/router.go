@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -39,6 +40,9 @@ func NewRouter(backends Backends, wrap func(llm.Model) llm.Model) *route.Router 
 // Open finds an entry's key and returns its backend. It neither dials nor spawns.
 func (b Backends) Open(ctx context.Context, e route.Entry) (route.Backend, error) {
 	switch {
+	case e.Via != "":
+		upstream, err := b.upstream(ctx, e)
+		return route.Backend{Runner: b.Runner(e.Kind), Upstream: upstream}, err
 	case e.IsHarness():
 		return route.Backend{Runner: b.Runner(e.Kind)}, nil
 	case e.Kind == route.KindReplay:
@@ -52,6 +56,16 @@ func (b Backends) Open(ctx context.Context, e route.Entry) (route.Backend, error
 	e.Key = key.Value
 	service, err := NewService(e.Endpoint)
 	return route.Backend{Model: service}, err
+}
+
+func (b Backends) upstream(ctx context.Context, e route.Entry) (*harness.Upstream, error) {
+	server, ok := e.Upstream()
+	if !ok {
+		return nil, fmt.Errorf("its endpoint %q is not a chat service in the registry", e.Via)
+	}
+	key, err := b.Keys.Find(ctx, server)
+	// With no key at all, a CLI would offer the server a stored login.
+	return &harness.Upstream{URL: server.BaseURL, Whole: true, Key: cmp.Or(key.Value, "no-key-needed")}, err
 }
 
 // Service is a model behind an HTTP API.

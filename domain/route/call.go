@@ -21,7 +21,7 @@ type Call struct {
 	// Schema, if set, is asked for and checked. It replaces Request.Schema.
 	Schema *schema.Schema
 	// Harness holds the directory, images and controls for a coding CLI. Nil
-	// runs it without tools.
+	// runs it without tools, or read-only in an empty directory if it cannot do without.
 	Harness *harness.Request
 
 	Consent Consent

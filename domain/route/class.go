@@ -32,6 +32,11 @@ type Classified struct {
 func (e *Entry) Class() Classified {
 	class, reason := Metered, "it is billed by use, or its billing is not declared"
 	switch {
+	case e.upstream != nil:
+		inner := e.upstream.Class()
+		class, reason = inner.Class, "it runs on "+e.Via+", and there "+inner.Reason
+	case len(e.tiers) > 0 && e.Price == nil:
+		return classOfTiers(e.tiers)
 	case e.IsHarness():
 		class, reason = "", "its login was not probed"
 	case e.Kind == KindReplay:
@@ -53,12 +58,26 @@ func (e *Entry) Class() Classified {
 	return Classified{Class: class, Reason: reason}
 }
 
+// classOfTiers goes by the dearest tier, since a front door may spill onto any.
+func classOfTiers(tiers []Entry) Classified {
+	for i := range tiers {
+		if tiers[i].Class().Class != Local {
+			return Classified{Class: Metered, Reason: "its tier " + tiers[i].ID + " is metered"}
+		}
+	}
+	return Classified{Class: Local, Reason: "all its tiers are local"}
+}
+
 // Classify returns the entry's class. For a coding CLI it probes the login that
 // a run in dir would use, once for the life of the router.
 func (r *Router) Classify(ctx context.Context, e Entry, dir string) Classified {
-	if !e.IsHarness() {
-		return e.Class()
+	if class := e.Class(); class.Class != "" {
+		return class
 	}
+	return r.probe(ctx, e, dir)
+}
+
+func (r *Router) probe(ctx context.Context, e Entry, dir string) Classified {
 	class, err := r.probes.get(e.Kind+"\x00"+dir, func() (Classified, error) {
 		backend, err := r.open(ctx, e)
 		if err != nil {

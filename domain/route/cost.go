@@ -47,6 +47,8 @@ func (r *Router) Price(e Entry) (budget.Price, CostSource) {
 
 func (r *Router) tariff(e *Entry, class Class) tariff {
 	switch {
+	case e.upstream != nil:
+		return r.tariff(e.upstream, class)
 	case class == Local || class == Subscription || e.Billing.Unmetered:
 		return tariff{source: CostFree}
 	case e.Price != nil:

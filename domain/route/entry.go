@@ -49,8 +49,13 @@ type Entry struct {
 	Billing Billing
 	// FrontDoor marks a gateway of ours, which reports true costs.
 	FrontDoor bool
+	// Group is the front door's name for the models among which this is one tier.
+	Group string
 	// Via is the id of the HTTP entry on which an OpenCode entry runs.
 	Via string
+	// A registry fills these in: the entry that Via names, and a front door's tiers.
+	upstream *Entry
+	tiers    []Entry
 
 	// DefaultEffort, MaxOutput and Extras apply where a request is silent.
 	DefaultEffort string
@@ -101,6 +106,14 @@ func (e *Entry) atOwnHost() bool {
 // IsHarness reports whether a coding CLI serves the entry.
 func (e *Entry) IsHarness() bool { return slices.Contains(HarnessKinds, e.Kind) }
 
+// Upstream returns the HTTP entry on which an OpenCode entry runs, if there is one.
+func (e *Entry) Upstream() (Entry, bool) {
+	if e.upstream == nil {
+		return Entry{}, false
+	}
+	return *e.upstream, true
+}
+
 // TakesEffort reports whether an effort would reach an HTTP entry's model.
 func (e *Entry) TakesEffort() bool {
 	return e.Kind == KindReplay || e.Effort != "" && e.Effort != llm.EffortUnsupported
@@ -109,6 +122,9 @@ func (e *Entry) TakesEffort() bool {
 // Pool names what a halt of this entry applies to. All models of a coding CLI
 // draw on one login.
 func (e *Entry) Pool() string {
+	if e.upstream != nil {
+		return e.upstream.Pool()
+	}
 	if e.IsHarness() && e.Kind != KindOpenCode {
 		return "harness:" + e.Kind
 	}

@@ -43,7 +43,10 @@ func (t *target) fitHarness(call *Call) error {
 	task := harness.Request{Controls: harness.Controls{TextOnly: true}}
 	if call.Harness != nil {
 		task = *call.Harness
+	} else if !t.backend.Runner.Capabilities().Has(harness.ParamTextOnly) {
+		task.Controls = harness.Controls{Sandbox: harness.ReadOnly}
 	}
+	task.Upstream = cmp.Or(t.backend.Upstream, task.Upstream)
 	task.Model, task.System, task.Prompt, task.Schema = t.Model, req.System, req.Messages[0].Text(), req.Schema
 	task.Effort = cmp.Or(req.Effort, t.DefaultEffort)
 	task.Timeout = cmp.Or(call.Timeout, task.Timeout)

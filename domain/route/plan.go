@@ -110,7 +110,7 @@ func (r *Router) prepare(ctx context.Context, call *Call, t *target) *Skip {
 		return &Skip{Disposition: SwitchedOff, Detail: fmt.Sprintf("consent excludes %s models, and %s", t.class.Class, t.class.Reason)}
 	}
 	// An excluded entry's key is not even read.
-	if t.class = t.Class(); !t.IsHarness() && !call.Consent.Allows(t.class.Class) {
+	if t.class = t.Class(); t.class.Class != "" && !call.Consent.Allows(t.class.Class) {
 		return switchedOff()
 	}
 	var err error

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/llm-kit-go/llm-kit/domain/spell"
+	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
 
 // ErrUnknownModel is the cause of a failed lookup.
@@ -19,20 +20,76 @@ type Registry struct {
 
 	entries []Entry
 	byID    map[string]int
+	// own counts the user's entries, which come first.
+	own int
 }
 
 // NewRegistry returns the user's entries followed by the built-in ones whose
 // ids they leave free.
 func NewRegistry(user ...Entry) *Registry {
 	r := &Registry{byID: map[string]int{}}
-	for _, e := range slices.Concat(user, builtIn()) {
+	r.add(user)
+	r.own = len(r.entries)
+	r.add(builtIn())
+	for i := range r.entries {
+		r.linkTiers(&r.entries[i])
+	}
+	for i := range r.entries {
+		r.linkUpstream(&r.entries[i])
+	}
+	return r
+}
+
+func (r *Registry) add(entries []Entry) {
+	for _, e := range entries {
 		if _, taken := r.byID[e.ID]; !taken {
 			r.byID[e.ID] = len(r.entries)
 			r.entries = append(r.entries, e)
 		}
 	}
-	return r
 }
+
+func (r *Registry) linkTiers(e *Entry) {
+	e.tiers = nil
+	for i := range r.entries {
+		if tier := &r.entries[i]; e.FrontDoor && tier != e && tier.Group != "" && tier.Group == e.Model {
+			e.tiers = append(e.tiers, *tier)
+		}
+	}
+}
+
+// linkUpstream leaves an entry with a bad Via unlinked, and it then cannot be opened.
+func (r *Registry) linkUpstream(e *Entry) {
+	if e.Via == "" {
+		return
+	}
+	upstream, err := r.LookupUpstream(e.Via)
+	if err != nil {
+		return
+	}
+	// OpenCode's own spelling has its name for the provider in front.
+	if e.Model == "" || strings.HasSuffix(e.Model, "/"+upstream.Model) {
+		e.Model = upstream.Model
+	}
+	if e.Model != upstream.Model {
+		// The price and the tiers were another model's. A server that charges still does.
+		upstream.SelfHosted = upstream.SelfHosted && upstream.Price == nil
+		upstream.Model, upstream.Price, upstream.tiers = e.Model, nil, nil
+	}
+	e.upstream = &upstream
+}
+
+// LookupUpstream is Lookup for an entry that OpenCode is to run on.
+func (r *Registry) LookupUpstream(id string) (Entry, error) {
+	e, err := r.Lookup(id)
+	if err == nil && e.Dialect != llm.DialectChat {
+		err = fmt.Errorf("OpenCode runs only on a service with the chat dialect, and %q is none", id)
+	}
+	return e, err
+}
+
+// Own returns the user's entries.
+func (r *Registry) Own() []Entry { return slices.Clone(r.entries[:r.own]) }
 
 // Entries returns the entries that have an id of their own.
 func (r *Registry) Entries() []Entry { return slices.Clone(r.entries) }

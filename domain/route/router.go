@@ -17,6 +17,8 @@ import (
 type Backend struct {
 	Model  llm.Model
 	Runner harness.Runner
+	// Upstream is the server on which Runner is to run, for an entry that has one.
+	Upstream *harness.Upstream
 }
 
 // Config is what a [Router] needs from outside.

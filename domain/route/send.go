@@ -73,7 +73,7 @@ func (f fitted) Stream(ctx context.Context, _ llm.Request) iter.Seq2[llm.Event, 
 			return
 		}
 		f.out.Applied = result.Applied
-		if result.Metered && f.class.Class != Metered {
+		if result.Metered && f.upstream == nil && f.class.Class != Metered {
 			// Its cost now counts, which under a cap is an overrun and stops the run.
 			f.out.Classified = Classified{Class: Metered, Reason: "the run used an API key"}
 			f.tariff = tariff{}

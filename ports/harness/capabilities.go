@@ -135,7 +135,7 @@ func (r Request) validate() error {
 		{ParamPrompt, strings.TrimSpace(r.Prompt) != "", "must not be blank"},
 		{ParamModel, isWord(r.Model), "must be one word that does not start with a dash"},
 		{ParamEffort, isWord(r.Effort), "must be one word that does not start with a dash"},
-		{ParamDir, filepath.IsAbs(r.Dir) || r.Dir == "" && r.TextOnly, "must be an absolute path"},
+		{ParamDir, filepath.IsAbs(r.Dir) || r.Dir == "" && (r.TextOnly || r.Sandbox == ReadOnly), "must be an absolute path"},
 		{ParamImages, all(r.Images, filepath.IsAbs), "must be absolute paths"},
 		{ParamAddDirs, all(r.AddDirs, filepath.IsAbs), "must be absolute paths"},
 		{ParamSchema, len(r.Schema) == 0 || json.Valid(r.Schema), "must be JSON"},

@@ -41,7 +41,8 @@ type Request struct {
 	Model  string `json:"model,omitempty"`
 	System string `json:"system,omitempty"`
 	Prompt string `json:"prompt"` // Required.
-	// Dir is the absolute path of the directory to work in. A text-only run may omit it.
+	// Dir is the absolute path of the directory to work in. A text-only or
+	// read-only run may omit it, and then gets an empty one.
 	Dir    string `json:"dir,omitempty"`
 	Effort string `json:"effort,omitempty"`
 	// Schema is a JSON Schema for the answer. Runners check that the answer is
@@ -65,6 +66,9 @@ type Request struct {
 type Upstream struct {
 	// URL is the server's root, without /v1.
 	URL string
+	// Whole means that URL is instead the whole base of an OpenAI dialect, for a
+	// service whose paths do not start with /v1.
+	Whole bool
 	// Key is required, so that the CLI never offers the server a stored login.
 	Key string
 }

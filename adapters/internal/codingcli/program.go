@@ -17,6 +17,9 @@ import (
 	"github.com/llm-kit-go/llm-kit/ports/process"
 )
 
+// WorkDir is the name, in its [Scratch], of the directory of a request that names none.
+const WorkDir = "work"
+
 // queryTimeout limits a command that calls no model.
 const queryTimeout = 30 * time.Second
 
@@ -84,7 +87,7 @@ func (p Program) run(ctx context.Context, req harness.Request, plan Plan, decode
 	}
 	defer scratch.remove()
 	if req.Dir == "" {
-		req.Dir = scratch.Dir("work")
+		req.Dir = scratch.Dir(WorkDir)
 	} else if info, err := os.Stat(req.Dir); err != nil || !info.IsDir() {
 		return nil, harness.Refuse(harness.ParamDir, "%s is not a directory", req.Dir)
 	}

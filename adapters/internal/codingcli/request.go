@@ -26,4 +26,9 @@ func Guarantees() []harness.Guarantee {
 }
 
 // OpenAIBase returns the base URL that a client of OpenAI's dialects expects.
-func OpenAIBase(u *harness.Upstream) string { return strings.TrimSuffix(u.URL, "/") + "/v1" }
+func OpenAIBase(u *harness.Upstream) string {
+	if u.Whole {
+		return u.URL
+	}
+	return strings.TrimSuffix(u.URL, "/") + "/v1"
+}

@@ -46,7 +46,7 @@ func (s *Scratch) JSON(name string, v any) string {
 // Dir makes a directory and returns its path.
 func (s *Scratch) Dir(name string) string {
 	path := filepath.Join(s.root, name)
-	s.err = cmp.Or(s.err, os.Mkdir(path, 0o700))
+	s.err = cmp.Or(s.err, os.MkdirAll(path, 0o700))
 	return path
 }
 
