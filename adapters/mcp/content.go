@@ -1,0 +1,76 @@
+package mcp
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/llm-kit-go/llm-kit/ports/toolserver"
+)
+
+func describe(t *sdk.Tool) toolserver.Tool {
+	tool := toolserver.Tool{Name: t.Name, Description: t.Description, Schema: json.RawMessage(`{"type":"object"}`)}
+	if t.InputSchema != nil {
+		tool.Schema = encode(t.InputSchema)
+	}
+	if a := t.Annotations; a != nil {
+		tool.Hints = toolserver.Hints{
+			ReadOnly:    a.ReadOnlyHint,
+			Idempotent:  a.IdempotentHint,
+			Destructive: a.DestructiveHint != nil && *a.DestructiveHint,
+			OpenWorld:   a.OpenWorldHint != nil && *a.OpenWorldHint,
+		}
+	}
+	return tool
+}
+
+// render returns a result as text, a line or more for each part.
+func render(result *sdk.CallToolResult) string {
+	var parts []string
+	hasText := false
+	for _, content := range result.Content {
+		_, isText := content.(*sdk.TextContent)
+		hasText = hasText || isText
+		parts = append(parts, renderPart(content))
+	}
+	// A server that gives both is meant to say the same in each.
+	if !hasText && result.StructuredContent != nil {
+		parts = append(parts, string(encode(result.StructuredContent)))
+	}
+	return strings.Join(parts, "\n")
+}
+
+func renderPart(content sdk.Content) string {
+	switch c := content.(type) {
+	case *sdk.TextContent:
+		return c.Text
+	case *sdk.ImageContent:
+		return notShown("image", c.MIMEType, c.Data)
+	case *sdk.AudioContent:
+		return notShown("audio", c.MIMEType, c.Data)
+	case *sdk.ResourceLink:
+		return fmt.Sprintf("[link to %s: %s]", c.Name, c.URI)
+	case *sdk.EmbeddedResource:
+		if r := c.Resource; r != nil && r.Blob != nil {
+			return notShown("resource "+r.URI, r.MIMEType, r.Blob)
+		} else if r != nil {
+			return fmt.Sprintf("[resource %s]\n%s", r.URI, r.Text)
+		}
+	}
+	return "[content of another kind, not shown]"
+}
+
+func notShown(what, mediaType string, data []byte) string {
+	return fmt.Sprintf("[%s (%s, %d bytes), not shown]", what, mediaType, len(data))
+}
+
+// encode writes back a value that was read from JSON, which cannot fail.
+func encode(v any) json.RawMessage {
+	var b strings.Builder
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(v)
+	return json.RawMessage(strings.TrimSpace(b.String()))
+}
