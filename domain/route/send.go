@@ -47,7 +47,7 @@ func (r *Router) send(ctx context.Context, call *Call, t *target, try Try) (out 
 	}
 	out.Response = r.withoutKeys(out.Response)
 	if err == nil {
-		out.Structured, out.Err = judge(out.Response, call.Schema)
+		out.Structured, out.Err = judge(out.Response, call)
 	}
 	if out.Err != nil {
 		out.Err.Message = r.cfg.Redactor.String(out.Err.Message)
@@ -129,8 +129,8 @@ func IsVerdict(kind llm.ErrorKind) bool {
 
 // judge decides whether a whole reply is an answer, and returns its JSON if
 // there is a schema.
-func judge(resp *llm.Response, want *schema.Schema) ([]byte, *llm.Error) {
-	text := resp.Message.Text()
+func judge(resp *llm.Response, call *Call) ([]byte, *llm.Error) {
+	text, want := resp.Message.Text(), call.Schema
 	switch {
 	case resp.Finish == llm.FinishLength && strings.TrimSpace(text) == "":
 		return nil, &llm.Error{Kind: llm.CutOff, Message: "the output cap was used up before the answer began"}
@@ -138,6 +138,8 @@ func judge(resp *llm.Response, want *schema.Schema) ([]byte, *llm.Error) {
 		return nil, &llm.Error{Kind: llm.CutOff, Message: "the answer was cut off at the output cap"}
 	case resp.Finish == llm.FinishRefusal:
 		return nil, &llm.Error{Kind: llm.Refused, Message: "the model or a content filter declined to answer"}
+	case resp.Finish == llm.FinishToolCalls && len(call.Request.Tools) == 0:
+		return nil, &llm.Error{Kind: llm.Invalid, Message: "the model called a tool, and none was offered"}
 	case resp.Finish == llm.FinishToolCalls:
 		return nil, nil
 	case strings.TrimSpace(text) == "":
