@@ -1,5 +1,6 @@
-// Package openai reaches OpenAI and every service that is compatible with it.
-// What sets those services apart is their row in [llm.Providers].
+// Package openai reaches OpenAI and every service that is compatible with it,
+// in the chat or the Responses dialect. What sets those services apart is their
+// row in [llm.Providers].
 package openai
 
 import (
@@ -12,7 +13,9 @@ import (
 	"github.com/openai/openai-go/v3/option"
 
 	"github.com/llm-kit-go/llm-kit/adapters/internal/httpcall"
+	"github.com/llm-kit-go/llm-kit/adapters/wire"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/chat"
+	"github.com/llm-kit-go/llm-kit/adapters/wire/responses"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
 
@@ -22,7 +25,11 @@ type Model struct{ client *httpcall.Client }
 // New returns the model at an endpoint. It makes no connection, and takes no
 // key or address from the environment.
 func New(ep llm.Endpoint) *Model {
-	return &Model{httpcall.New(ep, chat.New(ep), func(base *url.URL) httpcall.Send { return connect(base, ep.Key) })}
+	var codec wire.Codec = chat.New(ep)
+	if ep.Dialect == llm.DialectResponses {
+		codec = responses.New(ep)
+	}
+	return &Model{httpcall.New(ep, codec, func(base *url.URL) httpcall.Send { return connect(base, ep.Key) })}
 }
 
 // Stream implements [llm.Model].

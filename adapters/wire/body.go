@@ -41,6 +41,9 @@ func (b *Body) Raw(name string, value []byte) {
 	b.buf = append(append(append(append(b.buf, '"'), name...), `":`...), value...)
 }
 
+// HasExtra reports whether the request has an extra of that name, still to be written.
+func (b *Body) HasExtra(name string) bool { return b.extras[name] != nil }
+
 // Reserve refuses extras with the given names, which would undo what was written.
 func (b *Body) Reserve(names ...string) {
 	for _, name := range names {
@@ -77,6 +80,26 @@ func (b *Body) Item(data []byte) {
 // checked and encoded only if it holds no encoding under key.
 func (b *Body) Message(i int, m *llm.Message, key string, encode func(*llm.Message) []byte) []byte {
 	return cached(b, &m.Wire, key, "message", i, m, checkMessage, encode)
+}
+
+// Turns writes messages as items, for a dialect in which a turn is an object that
+// ends in a list of blocks. Neighbours of one role share a turn, because all the
+// results of a round must. Open gives a turn's JSON up to its first block.
+func (b *Body) Turns(messages []*llm.Message, key string, open func(llm.Role) string, blocks func(*llm.Message) []byte) {
+	for i := 0; i < len(messages); {
+		role, empty := messages[i].Role, len(b.buf)
+		written := false
+		b.Nest(open(role), "]}", func() {
+			for ; i < len(messages) && messages[i].Role == role; i++ {
+				data := b.Message(i, messages[i], key, blocks)
+				b.Item(data)
+				written = written || len(data) > 0
+			}
+		})
+		if !written { // Providers refuse a turn without blocks.
+			b.buf = b.buf[:empty]
+		}
+	}
 }
 
 // Tools writes tools as items, with the same caching as [Body.Message].

@@ -3,6 +3,8 @@ package wire
 import (
 	"encoding/base64"
 	"encoding/json"
+	"slices"
+	"strings"
 
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
@@ -23,6 +25,18 @@ func Parameters(t *llm.Tool) json.RawMessage {
 	return t.Parameters
 }
 
+// Offered returns the tools to send. A provider that has no tool choice can
+// still be kept from calling tools, by not being told of any.
+func Offered(p llm.Provider, req llm.Request) ([]*llm.Tool, error) {
+	switch {
+	case !p.NoToolChoice || req.ToolChoice == "":
+		return req.Tools, nil
+	case req.ToolChoice == llm.RequireTool:
+		return nil, Unsendable("the kind %s cannot require a tool call", p.Kind)
+	}
+	return nil, nil
+}
+
 // DataURL returns an image as a data URL.
 func DataURL(img *llm.Image) string {
 	return "data:" + img.MediaType + ";base64," + base64.StdEncoding.EncodeToString(img.Data)
@@ -34,6 +48,21 @@ func ResultText(r *llm.ToolResult) string {
 		return "Error: " + r.Content
 	}
 	return r.Content
+}
+
+// Blank stands in for a user's message that has nothing in it, where a dialect
+// refuses one. Leaving it out would make the model continue its own last turn.
+const Blank = "(empty)"
+
+// Answered returns the parts of m up to its last text or call. Providers refuse
+// reasoning that leads to nothing, as when the output cap ended it.
+func Answered(m *llm.Message) []llm.Part {
+	for i, p := range slices.Backward(m.Parts) {
+		if p.Kind == llm.PartToolCall || p.Kind == llm.PartText && strings.TrimSpace(p.Text) != "" {
+			return m.Parts[:i+1]
+		}
+	}
+	return nil
 }
 
 // CacheEnd returns the index of the message after which a provider should cache
@@ -54,14 +83,3 @@ type CacheMarker struct {
 
 // Ephemeral returns the marker for the provider's shortest, cheapest cache.
 func Ephemeral() *CacheMarker { return &CacheMarker{Type: "ephemeral"} }
-
-// Effort returns the effort that a request carries to p, or "" for none.
-func Effort(p llm.Provider, req llm.Request) string {
-	switch {
-	case p.Effort == "" || p.Effort == llm.EffortUnsupported:
-		return ""
-	case p.Effort == llm.EffortNinfer && req.Effort == "high":
-		return "xhigh"
-	}
-	return req.Effort
-}

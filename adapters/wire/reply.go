@@ -3,7 +3,6 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
-	"strings"
 
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
@@ -71,6 +70,17 @@ func (r *Reply) Write(d *Draft, text Text) {
 	}
 }
 
+// Settle takes the whole text of a part, which some dialects repeat after its
+// pieces. It replaces a call's arguments, but text that was shown can only grow.
+func (r *Reply) Settle(d *Draft, whole Text) {
+	if len(whole) >= len(d.text) && string(whole[:len(d.text)]) == string(d.text) {
+		r.Write(d, whole[len(d.text):])
+	} else if d.Kind == llm.PartToolCall {
+		d.text = nil
+		r.Write(d, whole)
+	}
+}
+
 // Hold counts a value of n bytes that a decoder keeps towards [MaxReplyBytes].
 func (r *Reply) Hold(n int) {
 	const overhead = 128 // So that countless empty values reach the limit too.
@@ -87,30 +97,21 @@ func (r *Reply) Count(c Counts) {
 
 // Finish takes the provider's word for why the answer ended. A blank is
 // ignored, and a word that reports a failure is returned as one.
-func (r *Reply) Finish(word Text) error {
-	if word == "" || r.finish == llm.FinishLength || r.finish == llm.FinishRefusal {
-		return nil // A later "stop" does not make a cut answer whole.
-	}
-	r.rawFinish = string(word)
-	switch strings.ToLower(r.rawFinish) {
-	case "length", "max_tokens", "max_output_tokens", "max_messages", "model_length",
-		"model_context_window_exceeded", "incomplete", "pause_turn":
-		r.finish = llm.FinishLength
-	case "refusal", "content_filter", "sensitive", "safety", "recitation", "language", "blocklist",
-		"prohibited_content", "spii", "image_safety", "image_prohibited_content", "image_recitation":
-		r.finish = llm.FinishRefusal
-	case "error", "failed", "abort", "aborted", "cancelled", "other", "network_error", "insufficient_system_resource",
-		"malformed_function_call", "malformed_response", "unexpected_tool_call", "too_many_tool_calls", "missing_thought_signature":
+func (r *Reply) Finish(word Text) error { return r.FinishAs(Meaning(word, llm.FinishStop), word) }
+
+// FinishAs is [Reply.Finish] where the dialect decides what the word means. No
+// meaning is a failure.
+func (r *Reply) FinishAs(meaning llm.Finish, word Text) error {
+	switch {
+	case word == "":
+	case r.finish == llm.FinishLength || r.finish == llm.FinishRefusal: // A later "stop" does not make it whole.
+	case meaning == "":
+		r.rawFinish = string(word)
 		return Errorf(llm.Server, "the provider gave up on the reply, with the reason %q", word)
 	default:
-		r.finish = llm.FinishStop
+		r.finish, r.rawFinish = meaning, string(word)
 	}
 	return nil
-}
-
-// FinishAs is [Reply.Finish] where the dialect shows what the word means.
-func (r *Reply) FinishAs(finish llm.Finish, word Text) {
-	r.finish, r.rawFinish = finish, string(word)
 }
 
 // Refuse marks the text as a refusal, whatever finish reason follows.

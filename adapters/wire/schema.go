@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
-	"strings"
+
+	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
 
 // object is a JSON object that keeps its order. A model writes properties in
@@ -116,6 +117,12 @@ func DescribesObject(schema json.RawMessage) bool {
 	return string(members(schema).get("type")) == `"object"`
 }
 
+// TakesSchema reports whether an OpenAI-style service can enforce a schema.
+// Hosted ones take only those that describe an object.
+func TakesSchema(p llm.Provider, schema json.RawMessage) bool {
+	return p.NativeSchema && (p.SelfHosted || DescribesObject(schema))
+}
+
 // WithoutMetaSchema returns a copy of schema that has no top-level $schema.
 func WithoutMetaSchema(schema json.RawMessage) json.RawMessage {
 	return members(schema).without("$schema").encode()
@@ -128,44 +135,4 @@ func SchemaPrompt(system string, schema json.RawMessage) string {
 		system += "\n\n"
 	}
 	return system + ask + string(JSON(schema))
-}
-
-const (
-	structure    = " type properties required additionalProperties items anyOf enum const $ref $defs definitions title description "
-	strictLimits = " $schema pattern format minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minItems maxItems "
-	formats      = " date-time time date duration email hostname ipv4 ipv6 uuid "
-)
-
-func among(words, word string) bool { return strings.Contains(words, " "+word+" ") }
-
-// Strict reports whether OpenAI's strict mode takes a schema as it is: every
-// object is closed and requires all its properties, and every keyword is known.
-func Strict(schema json.RawMessage) bool {
-	return DescribesObject(schema) && members(schema).index("anyOf") < 0 && rewrite(schema, strictNode) != nil
-}
-
-func strictNode(o object) object {
-	unknown := func(m member) bool { return !among(structure, m.name) && !among(strictLimits, m.name) }
-	switch format := o.get("format"); {
-	case !o.typed(), slices.ContainsFunc(o, unknown),
-		o.index("$ref") >= 0 && len(o) > 1,
-		o.hasType("array") && o.index("items") < 0,
-		format != nil && !among(formats, strings.Trim(string(format), `"`)):
-		return nil
-	case !o.hasType("object"):
-		return o
-	case string(o.get("additionalProperties")) != "false" || o.index("properties") < 0:
-		return nil
-	}
-	var required, all []string
-	_ = json.Unmarshal(o.get("required"), &required) // If absent, nothing is required.
-	for _, p := range members(o.get("properties")) {
-		all = append(all, p.name)
-	}
-	slices.Sort(required)
-	slices.Sort(all)
-	if !slices.Equal(required, all) {
-		return nil
-	}
-	return o
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strings"
 	"sync"
+	"time"
 
 	"charm.land/catwalk/pkg/embedded"
 
@@ -26,12 +27,27 @@ var listPrices = sync.OnceValue(func() map[[2]string]budget.Price {
 		for _, m := range provider.Models {
 			// The catalogue also writes zero for a price that it does not know.
 			if m.CostPer1MIn > 0 && m.CostPer1MOut > 0 || strings.HasSuffix(m.ID, ":free") {
-				prices[[2]string{string(provider.ID), m.ID}] = priceOf(m.CostPer1MIn, m.CostPer1MOut, m.CostPer1MInCached, m.CostPer1MOutCached)
+				price := priceOf(m.CostPer1MIn, m.CostPer1MOut, m.CostPer1MInCached, m.CostPer1MOutCached)
+				prices[[2]string{string(provider.ID), m.ID}] = price
+				alias := [2]string{string(provider.ID), undated(m.ID)}
+				if _, listed := prices[alias]; !listed {
+					prices[alias] = price
+				}
 			}
 		}
 	}
 	return prices
 })
+
+// undated returns the alias of a snapshot such as claude-haiku-4-5-20251001. The
+// reverse would not be safe: an old snapshot can cost more than its alias.
+func undated(model string) string {
+	i := strings.LastIndexByte(model, '-')
+	if _, err := time.Parse("20060102", model[i+1:]); i < 0 || err != nil {
+		return model
+	}
+	return model[:i]
+}
 
 // priceOf goes by size and not by field for cached tokens, because the catalogue's
 // rows put them in either. A hit is cheaper than input and a write dearer.
@@ -58,7 +74,7 @@ func ListPrice(kind, model string) *budget.Price {
 	if !listed {
 		return nil
 	}
-	if price, ok := listPrices()[[2]string{name, model}]; ok {
+	if price, ok := listPrices()[[2]string{name, strings.TrimPrefix(model, "models/")}]; ok {
 		return &price
 	}
 	return nil

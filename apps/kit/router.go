@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/llm-kit-go/llm-kit/adapters/anthropic"
 	"github.com/llm-kit-go/llm-kit/adapters/claude"
 	"github.com/llm-kit-go/llm-kit/adapters/codex"
 	"github.com/llm-kit-go/llm-kit/adapters/cursor"
+	"github.com/llm-kit-go/llm-kit/adapters/gemini"
 	"github.com/llm-kit-go/llm-kit/adapters/launcher"
 	"github.com/llm-kit-go/llm-kit/adapters/openai"
 	"github.com/llm-kit-go/llm-kit/adapters/opencode"
@@ -80,6 +82,10 @@ func NewService(ep llm.Endpoint) (Service, error) {
 	switch ep.Dialect {
 	case llm.DialectChat, llm.DialectResponses:
 		return openai.New(ep), nil
+	case llm.DialectMessages:
+		return anthropic.New(ep), nil
+	case llm.DialectGemini:
+		return gemini.New(ep), nil
 	}
 	return nil, fmt.Errorf("unknown dialect %q", ep.Dialect)
 }

@@ -42,13 +42,19 @@ func (c *Codec) Append(dst []byte, req llm.Request) ([]byte, error) {
 	if n, ok := req.Extras["n"]; ok && string(n) != "1" {
 		return nil, wire.Unsendable(`the extra "n" must be 1: further answers would be paid for and dropped`)
 	}
-	if c.provider.NoToolChoice && req.ToolChoice == llm.RequireTool {
-		return nil, wire.Unsendable("the kind %s cannot require a tool call", c.provider.Kind)
+	tools, err := wire.Offered(c.provider, req)
+	if err != nil {
+		return nil, err
 	}
 	b.Raw("model", c.model)
 	system := c.writeSchema(b, req)
 	c.writeMessages(b, system, req)
-	c.writeTools(b, req)
+	if len(tools) > 0 {
+		b.List("tools", func() { b.Tools(tools, "chat", encodeTool) })
+		if req.ToolChoice != "" {
+			b.Set("tool_choice", req.ToolChoice)
+		}
+	}
 	if req.MaxTokens > 0 {
 		b.Reserve("max_tokens", "max_completion_tokens")
 		b.Set(cmp.Or(c.provider.CapField, "max_tokens"), req.MaxTokens)
@@ -85,11 +91,11 @@ func (c *Codec) writeSchema(b *wire.Body, req llm.Request) string {
 		return req.System
 	}
 	format := c.format.Get(string(req.Schema), func() []byte {
-		switch object := wire.DescribesObject(req.Schema); {
-		case c.provider.NativeSchema && (object || c.provider.SelfHosted): // Hosted services take only objects.
+		switch {
+		case wire.TakesSchema(c.provider, req.Schema):
 			return fmt.Appendf(nil, `{"type":"json_schema","json_schema":{"name":"output","strict":%t,"schema":%s}}`,
 				wire.Strict(req.Schema), wire.JSON(req.Schema))
-		case c.provider.JSONMode && object:
+		case c.provider.JSONMode && wire.DescribesObject(req.Schema):
 			return []byte(jsonMode)
 		}
 		return nil
@@ -123,16 +129,6 @@ func (c *Codec) writeMessages(b *wire.Body, system string, req llm.Request) {
 			}
 		}
 	})
-}
-
-func (c *Codec) writeTools(b *wire.Body, req llm.Request) {
-	if len(req.Tools) == 0 || c.provider.NoToolChoice && req.ToolChoice == llm.NoTools {
-		return
-	}
-	b.List("tools", func() { b.Tools(req.Tools, "chat", encodeTool) })
-	if req.ToolChoice != "" {
-		b.Set("tool_choice", req.ToolChoice)
-	}
 }
 
 func encodeTool(t *llm.Tool) []byte {
