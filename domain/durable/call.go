@@ -19,7 +19,8 @@ const maxLost = 10
 // ErrLost means that a call was in flight at too many crashes.
 var ErrLost = fmt.Errorf("the process died during this call %d times", maxLost)
 
-// Call is a model call made as a step. The run supplies its budget and journal.
+// Call is a model call made as a step. The run supplies its budget. Its Journal,
+// if set, hears of each try once that is recorded.
 type Call struct {
 	route.Call
 	// Key names the call within its unit.
@@ -36,11 +37,7 @@ type Call struct {
 // that [route.Router.Do] returns before any try, or a want of funds, or ctx's.
 func (u *Unit) Call(ctx context.Context, router *route.Router, call Call) (*Attempt, error) {
 	lost := 0
-	for i := range u.attempts {
-		a := &u.attempts[i]
-		if a.Key != call.Key {
-			continue
-		}
+	for _, a := range u.past.Attempts(call.Key) {
 		if a.Final {
 			return a, nil
 		}
@@ -57,7 +54,7 @@ func (u *Unit) Call(ctx context.Context, router *route.Router, call Call) (*Atte
 		return nil, ErrLost
 	}
 
-	j := &callJournal{unit: u, call: &call, stopped: func() bool { return ctx.Err() != nil }}
+	j := &callJournal{unit: u, call: &call, next: call.Journal, stopped: func() bool { return ctx.Err() != nil }}
 	call.Budget, call.Journal = u.run.account, j
 	_, err := router.Do(ctx, call.Call)
 	// A call also ends undecided in the journal when its other models were halted meanwhile.
@@ -82,6 +79,7 @@ func (u *Unit) attemptFacts(a *Attempt) *Facts { return u.run.facts(u.ID).From(a
 type callJournal struct {
 	unit    *Unit
 	call    *Call
+	next    route.Journal
 	stopped func() bool
 
 	latest  Attempt
@@ -103,7 +101,10 @@ func (j *callJournal) Begin(try route.Try) error {
 	f.Emit(a.No, event.DispatchSelected, selected)
 	f.Emit(a.No, event.CallStarted, nil)
 	j.charge(f, store.Totals{Reserved: try.Reserved})
-	return u.record(f, a.recordKey(), store.Intent, try)
+	if err := u.record(f, a.recordKey(), store.Intent, try); err != nil || j.next == nil {
+		return err
+	}
+	return j.next.Begin(try)
 }
 
 func (j *callJournal) End(out route.Outcome) error {
@@ -128,8 +129,10 @@ func (j *callJournal) End(out route.Outcome) error {
 	if err := j.unit.record(f, a.recordKey(), store.Result, a); err != nil {
 		return err
 	}
-	j.latest = a
-	return nil
+	if j.latest = a; j.next == nil {
+		return nil
+	}
+	return j.next.End(out)
 }
 
 func (j *callJournal) charge(f *Facts, change store.Totals) {

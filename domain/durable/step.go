@@ -21,38 +21,24 @@ type Unit struct {
 	ID  string
 	run *Run
 
-	mu sync.Mutex
-	// past is the journal as it was when this go began.
-	past     map[recordKey][]byte
-	attempts []Attempt
+	past Past
+
+	mu       sync.Mutex
 	numbered int
 	started  bool
 }
 
-type recordKey struct {
-	key   string
-	phase store.Phase
-}
-
-func (r *Run) unit(ctx context.Context, id string) (*Unit, error) {
-	u := &Unit{ID: id, run: r}
-	if r.fresh {
-		return u, nil
-	}
-	records, err := r.engine.store.Records(ctx, r.ID, id)
-	if err != nil {
-		return nil, err
-	}
-	u.past = make(map[recordKey][]byte, len(records))
-	for _, record := range records {
-		u.past[recordKey{record.Key, record.Phase}] = record.Body
-	}
-	u.attempts, err = Attempts(records)
-	for _, a := range u.attempts {
-		u.numbered = max(u.numbered, a.No)
+func (r *Run) unit(ctx context.Context, id string) (u *Unit, err error) {
+	u = &Unit{ID: id, run: r}
+	if !r.fresh {
+		u.past, err = ReadPast(ctx, r.engine.store, r.ID, id)
+		u.numbered = u.past.numbered
 	}
 	return u, err
 }
+
+// Past returns the unit's journal as it was when this go began.
+func (u *Unit) Past() *Past { return &u.past }
 
 // RunID returns the id of the unit's run.
 func (u *Unit) RunID() string { return u.run.ID }
@@ -61,10 +47,9 @@ func (u *Unit) RunID() string { return u.run.ID }
 // under key, together with any facts. If a result is there already, it returns
 // that instead. An error from do is not recorded. A key has no # in it.
 func Step[T any](ctx context.Context, u *Unit, key string, do func(context.Context, *Facts) (T, error)) (result T, err error) {
-	if body, done := u.past[recordKey{key, store.Result}]; done {
-		if err := json.Unmarshal(body, &result); err != nil {
-			return result, fmt.Errorf("step %s of %s: %w", key, u.ID, err)
-		}
+	if done, err := u.past.Result(key, &result); err != nil {
+		return result, fmt.Errorf("%s: %w", u.ID, err)
+	} else if done {
 		return result, nil
 	}
 	if ctx.Err() != nil {
@@ -81,7 +66,7 @@ func Step[T any](ctx context.Context, u *Unit, key string, do func(context.Conte
 // first, and returns [ErrIndeterminate] if it finds an intent with no result.
 func Once[T any](ctx context.Context, u *Unit, key string, do func(context.Context, *Facts) (T, error)) (T, error) {
 	return Step(ctx, u, key, func(ctx context.Context, f *Facts) (result T, err error) {
-		if _, begun := u.past[recordKey{key, store.Intent}]; begun {
+		if u.past.Begun(key) {
 			return result, fmt.Errorf("step %s of %s: %w", key, u.ID, ErrIndeterminate)
 		}
 		if err := u.record(u.run.facts(u.ID), key, store.Intent, nil); err != nil {

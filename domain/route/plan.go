@@ -80,8 +80,13 @@ func (r *Router) Check(ctx context.Context, call Call) ([]Skip, error) {
 // plan selects the entries that can serve the call. One that would break the
 // cap is an error and not a skip, so that the user hears of it before it is needed.
 func (r *Router) plan(ctx context.Context, call *Call) (targets []target, skipped []Skip, err error) {
-	if call.Schema != nil {
-		call.Request.Schema = call.Schema.Raw()
+	switch req := &call.Request; {
+	case call.Schema == nil:
+	case len(req.Tools) > 0 && req.ToolChoice != llm.NoTools:
+		// A server that enforces a schema by grammar could never call a tool.
+		req.System, req.Schema = askForJSON(req.System, call.Schema.Raw()), nil
+	default:
+		req.Schema = call.Schema.Raw()
 	}
 	for i := range call.Models {
 		t := target{Entry: call.Models[i]}
