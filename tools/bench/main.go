@@ -32,6 +32,7 @@ type benchmark struct {
 var benchmarks = []benchmark{
 	{name: "start", peers: []string{"empty"}, run: benchStart},
 	{name: "steps", peers: []string{"dbos"}, run: benchSteps},
+	{name: "cancel", run: benchCancel},
 }
 
 func main() {
