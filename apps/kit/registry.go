@@ -31,9 +31,17 @@ var (
 	}
 )
 
-// LoadRegistry reads the user's model-endpoints.yaml. With no such file, the
-// registry has only the built-in ids and kind/model.
+// LoadRegistry reads the user's model-endpoints.yaml and model-overrides.yaml.
+// With no such files, the registry has only the built-in ids and kind/model.
 func LoadRegistry(env Env) (*route.Registry, error) {
+	registry, err := readRegistry(env)
+	if err != nil {
+		return registry, err
+	}
+	return withOverrides(env, registry)
+}
+
+func readRegistry(env Env) (*route.Registry, error) {
 	file, err := yamlfile.Read(env.Path(RegistryFile))
 	if err != nil {
 		return route.NewRegistry(), env.optional(RegistryFile, err)

@@ -114,6 +114,6 @@ func WithModel(e route.Entry, model string) (route.Entry, error) {
 		known := append(slices.Sorted(maps.Keys(e.Aliases)), e.Model)
 		return e, fmt.Errorf("endpoint %q has no model %q: write MAKER/MODEL, or %s", e.ID, model, spell.Hint(model, known))
 	}
-	e.Model = cmp.Or(full, model)
+	e.SetModel(cmp.Or(full, model))
 	return e, nil
 }

@@ -63,6 +63,9 @@ type Entry struct {
 	Extras        map[string]json.RawMessage
 	Limit         RateLimit
 
+	// Disabled and ResetMode come from the user's [Overrides].
+	Disabled, ResetMode bool
+
 	// Aliases are short names for other models at the same endpoint.
 	Aliases map[string]string
 	// The rest describes the model to people and to other programs.
@@ -93,6 +96,21 @@ func (e *Entry) SetBaseURL(base string) {
 	e.BaseURL = strings.TrimRight(base, "/")
 	if !e.atOwnHost() {
 		e.KeyEnv, e.ReportsCost = "", false
+	}
+}
+
+// SetModel turns the entry to another model at the same address.
+func (e *Entry) SetModel(model string) {
+	if model == e.Model {
+		return
+	}
+	// The price and the tiers were the other model's. A server that charges still does.
+	e.SelfHosted = e.SelfHosted && e.Price == nil
+	e.Model, e.Price, e.tiers = model, nil, nil
+	if e.upstream != nil {
+		upstream := *e.upstream
+		upstream.SetModel(model)
+		e.upstream = &upstream
 	}
 }
 

@@ -63,7 +63,7 @@ func (h *halts) note(e *Entry, err *llm.Error) {
 }
 
 func (h *halts) get(e *Entry) (Halt, bool) {
-	if h.stored != nil {
+	if h.stored != nil && !e.ResetMode {
 		if halt, ok := h.stored.Get(e.Pool()); ok && time.Now().Before(halt.Until) {
 			return halt, true
 		}

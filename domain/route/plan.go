@@ -20,7 +20,7 @@ type Disposition string
 const (
 	Unroutable  Disposition = "unroutable"            // It has no key, or its program is missing.
 	Mismatch    Disposition = "requirements-mismatch" // It cannot deliver what the call asks for.
-	SwitchedOff Disposition = "switched-off"          // Consent excludes its class.
+	SwitchedOff Disposition = "switched-off"          // Consent excludes its class, or the user disabled it.
 	OutOfQuota  Disposition = "out-of-quota"          // Its credit, quota or rate is spent for now.
 	Unreachable Disposition = "unreachable"           // It failed a moment ago.
 )
@@ -88,6 +88,7 @@ func (r *Router) plan(ctx context.Context, call *Call) (targets []target, skippe
 	default:
 		req.Schema = call.Schema.Raw()
 	}
+	call.Models = InTurn(call.Models)
 	for i := range call.Models {
 		t := target{Entry: call.Models[i]}
 		if skip := r.prepare(ctx, call, &t); skip != nil {
@@ -113,6 +114,9 @@ func (r *Router) plan(ctx context.Context, call *Call) (targets []target, skippe
 func (r *Router) prepare(ctx context.Context, call *Call, t *target) *Skip {
 	switchedOff := func() *Skip {
 		return &Skip{Disposition: SwitchedOff, Detail: fmt.Sprintf("consent excludes %s models, and %s", t.class.Class, t.class.Reason)}
+	}
+	if t.Disabled {
+		return &Skip{Disposition: SwitchedOff, Detail: DisabledReason}
 	}
 	// An excluded entry's key is not even read.
 	if t.class = t.Class(); t.class.Class != "" && !call.Consent.Allows(t.class.Class) {

@@ -21,7 +21,8 @@ type Registry struct {
 	entries []Entry
 	byID    map[string]int
 	// own counts the user's entries, which come first.
-	own int
+	own       int
+	overrides Overrides
 }
 
 // NewRegistry returns the user's entries followed by the built-in ones whose
@@ -71,11 +72,7 @@ func (r *Registry) linkUpstream(e *Entry) {
 	if e.Model == "" || strings.HasSuffix(e.Model, "/"+upstream.Model) {
 		e.Model = upstream.Model
 	}
-	if e.Model != upstream.Model {
-		// The price and the tiers were another model's. A server that charges still does.
-		upstream.SelfHosted = upstream.SelfHosted && upstream.Price == nil
-		upstream.Model, upstream.Price, upstream.tiers = e.Model, nil, nil
-	}
+	upstream.SetModel(e.Model)
 	e.upstream = &upstream
 }
 
@@ -110,7 +107,7 @@ func (r *Registry) Lookup(id string) (Entry, error) {
 	case known && kind == KindCompatible:
 		return Entry{}, fmt.Errorf("%w %q: this kind has no address of its own, so give it a registry entry with a base_url", ErrUnknownModel, id)
 	case known && model != "":
-		return e, nil
+		return r.overrides.apply(e), nil
 	case known:
 		return Entry{}, fmt.Errorf("%w %q: name a model of this kind, as %s/MODEL", ErrUnknownModel, id, kind)
 	case nearID:

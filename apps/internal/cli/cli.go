@@ -66,7 +66,7 @@ func (a *app) root() *cobra.Command {
 		}
 	}
 	add(groupEveryday, "Everyday:", a.ask(), a.runs())
-	add(groupCalls, "Calls:", a.consent())
+	add(groupCalls, "Calls:", a.completion(), a.consent())
 	add(groupUnattended, "Unattended:", a.jobs())
 	root.AddCommand(shellCompletion())
 	return root

@@ -19,13 +19,18 @@ import (
 // usage text, cobra takes the word in back quotes as the name of the value.
 
 func modelFlag(cmd *cobra.Command, ids *[]string, usage string) {
-	cmd.Flags().FuncP("model", "m", usage, func(list string) error {
+	cmd.Flags().FuncP("model", "m", usage, appendIDs(ids))
+}
+
+// appendIDs reads a flag that lists model ids, and that may be given again.
+func appendIDs(ids *[]string) func(string) error {
+	return func(list string) error {
 		more, err := modeldecl.Split(list)
 		if err == nil {
 			*ids, err = modeldecl.Parse(append(*ids, more...))
 		}
 		return err
-	})
+	}
 }
 
 func budgetFlag(cmd *cobra.Command, limit **money.USD, usage string) {

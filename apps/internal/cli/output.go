@@ -92,7 +92,9 @@ func clip(s string, columns int) string {
 
 // shellWord quotes s, if need be, for a command that the user will paste.
 func shellWord(s string) string {
-	plain := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-./:,", r) }
+	plain := func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-./:,", r)
+	}
 	switch {
 	case strings.TrimFunc(s, plain) == "":
 		return s
