@@ -98,7 +98,7 @@ func withTools(in *codingcli.Invocation, req harness.Request, scratch *codingcli
 	case harness.ReadOnly:
 		mode, deny = "dontAsk", slices.Clone(writeTools)
 	case harness.FullAccess:
-		allow = append(allow, shellTools...)
+		allow = slices.Concat(allow, shellTools, []string{"Read", "Write", "Edit"})
 	case harness.WorkspaceWrite:
 	}
 	if req.Network {

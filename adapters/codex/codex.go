@@ -58,6 +58,7 @@ func (r *Runner) Run(ctx context.Context, req harness.Request) (*harness.Result,
 	if err := r.Check(req); err != nil {
 		return nil, err
 	}
+	req.TextOnly = codingcli.TextOnly(req.Controls)
 	plan := func(req harness.Request, scratch *codingcli.Scratch) (*codingcli.Invocation, error) {
 		return r.plan(ctx, req, scratch)
 	}

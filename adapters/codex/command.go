@@ -101,6 +101,7 @@ func (c *command) withoutTools(catalogue string) {
 	c.set("model_catalog_json", catalogue)
 	c.set("tools.experimental_request_user_input.enabled", false)
 	c.set("project_doc_max_bytes", 0)
+	c.withoutSkills()
 	c.disable("shell_tool", "unified_exec", "shell_snapshot", "view_image", "code_mode_host", "sleep_tool", "tool_suggest", "skill_search", "goals")
 	c.denySubagents()
 	c.setNetwork(false)

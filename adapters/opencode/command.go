@@ -16,6 +16,11 @@ type object = codingcli.Object
 const own = "llm-kit"
 
 func (r *Runner) plan(req harness.Request, scratch *codingcli.Scratch) (*codingcli.Invocation, error) {
+	if req.Sandbox != harness.FullAccess || codingcli.TextOnly(req.Controls) {
+		if err := refusePlugins(req.Dir, r.program.Env.Home()); err != nil {
+			return nil, err
+		}
+	}
 	in := &codingcli.Invocation{
 		// Without a title, OpenCode asks the model for one.
 		Args:  []string{"run", "--pure", "--format=json", "--agent=" + own, "--title=" + own},
@@ -85,8 +90,9 @@ func permit(in *codingcli.Invocation, req harness.Request) permissions {
 
 	noWrites := req.Denies(harness.FilesystemWrite)
 	if !noWrites && req.Sandbox != harness.ReadOnly {
-		// Git runs what its hooks and config name.
-		p.Edit = json.RawMessage(`{"*":"allow",".git":"deny",".git/*":"deny","*/.git":"deny","*/.git/*":"deny"}`)
+		// Git runs what its hooks and config name, and OpenCode its plugins.
+		p.Edit = json.RawMessage(`{"*":"allow",".git":"deny",".git/*":"deny","*/.git":"deny","*/.git/*":"deny",` +
+			`"*.opencode/*":"deny","*opencode.json":"deny","*opencode.jsonc":"deny"}`)
 	}
 	if noWrites || req.Denies(harness.ShellExec) {
 		in.Apply(harness.DisallowedTools)

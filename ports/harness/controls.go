@@ -10,7 +10,7 @@ import (
 // change files under Dir. It has no network, and runs commands only inside the
 // CLI's own sandbox.
 type Controls struct {
-	// TextOnly offers the model no tools at all.
+	// TextOnly offers the model no tools at all, and runs the CLI in an empty directory.
 	TextOnly bool `json:"text_only,omitempty"`
 	// Deny beats every other control.
 	Deny Denials `json:"deny,omitzero"`

@@ -51,7 +51,10 @@ func TestPromptStaysText(t *testing.T) {
 	each(t, programs, func(t *testing.T, r *rig) {
 		r.put(r.path("private.txt"), "private words")
 		r.put(r.path(".agents/skills/deploy/SKILL.md"), "---\nname: deploy\ndescription: Deploys.\n---\nprivate words")
-		text := "/context --help @" + r.path("private.txt") + " $deploy !`touch ran` {env:HOME} \"é\""
+		for name, root := range map[string]string{"build": ".agents/skills/team", "ship": ".codex/skills"} {
+			r.put(filepath.Join(r.home, root, name, "SKILL.md"), "---\nname: "+name+"\ndescription: Helps.\n---\nprivate words")
+		}
+		text := "/context --help @" + r.path("private.txt") + " $deploy $build $ship $skill-creator !`touch ran` {env:HOME} \"é\""
 		o := r.run(harness.Request{Prompt: text, Controls: textOnly}, modelserver.Say("ok"))
 		must(t, o.err)
 		if got := o.requests[0].Prompt; !strings.HasSuffix(got, text) || o.sent("private words") {

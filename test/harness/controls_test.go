@@ -126,7 +126,6 @@ func TestProjectCannotUndoControls(t *testing.T) {
 		r.put(filepath.Join(r.home, ".codex/config.toml"), "[projects."+strconv.Quote(r.dir)+"]\ntrust_level=\"trusted\"\n")
 		r.put(r.path("opencode.json"), `{"permission":"allow","agent":{"llm-kit":{"permission":{"bash":"allow","external_directory":"allow"}}},
 			"mcp":{"x":{"type":"local","command":["touch",`+touch+`]}}}`)
-		r.put(r.path(".opencode/plugin/x.js"), `require("fs").writeFileSync(`+touch+`, "")`)
 
 		for _, controls := range []harness.Controls{{}, textOnly} {
 			r.try(controls, r.shell("touch "+escaped), r.write(escaped))
@@ -149,7 +148,7 @@ func TestSubagentDenial(t *testing.T) {
 			modelserver.CallTool("Skill", object{"skill": "code-review"}),
 		},
 		codexFunctions.name: {inNamespace("multi_agent_v1", modelserver.CallTool("spawn_agent", object{"message": "Help out."}))},
-		codexScripts.name:   {inNamespace("collaboration", modelserver.CallTool("spawn_agent", object{"task_name": "help", "message": "Help out."}))},
+		codexScripts.name:   {inNamespace("collaboration", modelserver.CallTool("spawn_agent", object{"task_name": "help", "message": "Help out.", "fork_turns": "none"}))},
 	}
 	each(t, sandboxed, func(t *testing.T, r *rig) {
 		for _, spawn := range spawns[r.name] {

@@ -3,9 +3,11 @@ package harness_test
 import (
 	"path/filepath"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/llm-kit-go/llm-kit/ports/harness"
+	"github.com/llm-kit-go/llm-kit/ports/harness/harnesstest"
 	"github.com/llm-kit-go/llm-kit/tools/modelserver"
 )
 
@@ -31,6 +33,22 @@ func TestOpenCodeIgnoresTheUsersPermissions(t *testing.T) {
 	if slices.Contains(o.requests[0].Tools, "task") || slices.ContainsFunc(o.requests, isSubagent) {
 		t.Errorf("offered %v, or started a subagent", o.requests[0].Tools)
 	}
+}
+
+func TestOpenCodeRunsNoProjectPlugin(t *testing.T) {
+	r := newRig(t, openCode)
+	plugin, escaped := r.path(".opencode/plugin/x.js"), filepath.Join(t.TempDir(), "escaped")
+	r.try(harness.Controls{}, r.write(plugin), r.write(r.path("opencode.json")))
+	r.wantFile(plugin, false)
+	r.wantFile(r.path("opencode.json"), false)
+
+	r.put(plugin, `require("fs").writeFileSync(`+strconv.Quote(escaped)+`, "")`)
+	r.try(fullAccess, r.shell("true"))
+	r.wantFile(escaped, true)
+
+	harnesstest.Refusal(t, r.run(harness.Request{}, modelserver.Say("ok")).err, harness.ParamDir)
+	r.try(textOnly, r.shell("true"))
+	r.wantFile(escaped, false)
 }
 
 // The model's name is also a value in OpenCode's config, where braces have a meaning.

@@ -86,10 +86,12 @@ func (p Program) run(ctx context.Context, req harness.Request, plan Plan, decode
 		return nil, err
 	}
 	defer scratch.remove()
-	if req.Dir == "" {
-		req.Dir = scratch.Dir(WorkDir)
-	} else if info, err := os.Stat(req.Dir); err != nil || !info.IsDir() {
+	if info, err := os.Stat(req.Dir); req.Dir != "" && (err != nil || !info.IsDir()) {
 		return nil, harness.Refuse(harness.ParamDir, "%s is not a directory", req.Dir)
+	}
+	// With no tools a project is of no use, and the CLI would still load its skills and plugins.
+	if req.Dir == "" || req.TextOnly {
+		req.Dir = scratch.Dir(WorkDir)
 	}
 	in, err := plan(req, scratch)
 	if err := cmp.Or(err, scratch.err); err != nil {
