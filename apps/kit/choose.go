@@ -5,15 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/llm-kit-go/llm-kit/apps/kit/internal/yamlfile"
 	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/domain/schema"
-	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
 
 // Choose resolves the models that a user named, or else their default. It never
@@ -34,22 +30,16 @@ func (b Backends) Choose(ctx context.Context, ids []string) ([]route.Entry, erro
 
 // looksUsable goes by files and variables alone, so that it is instant.
 func (b Backends) looksUsable(ctx context.Context) (lines []string) {
-	builtIn := route.NewRegistry().Entries()
-	for _, e := range b.Registry.Entries() {
-		if !slices.ContainsFunc(builtIn, func(other route.Entry) bool { return other.ID == e.ID && other.Model == e.Model }) {
+	own := len(b.Registry.Own())
+	for i, e := range b.SetUp(ctx) {
+		if i < own {
 			lines = append(lines, e.ID+" (in your registry)")
-		}
-	}
-	for _, p := range llm.Providers {
-		if key, _ := b.Keys.variable(ctx, p.KeyEnv); p.KeyEnv != "" && key.Value != "" {
-			lines = append(lines, fmt.Sprintf("%s/MODEL (%s is set)", p.Kind, p.KeyEnv))
+		} else {
+			lines = append(lines, fmt.Sprintf("%s (%s is set)", e.ID, e.KeyEnv))
 		}
 	}
 	for _, kind := range []string{route.KindClaude, route.KindCodex, route.KindOpenCode, "ollama"} {
-		if slices.ContainsFunc(filepath.SplitList(b.Keys.Env.Get("PATH")), func(dir string) bool {
-			_, err := exec.LookPath(filepath.Join(dir, kind))
-			return filepath.IsAbs(dir) && err == nil
-		}) {
+		if b.Keys.Env.onPath(kind) {
 			lines = append(lines, fmt.Sprintf("%s/MODEL (%[1]s is installed)", kind))
 		}
 	}

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/subosito/gotenv"
-
 	"github.com/llm-kit-go/llm-kit/domain/redact"
 	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
@@ -70,24 +68,19 @@ func (k Keys) variable(_ context.Context, name string) (Key, error) {
 	if value := k.Env.Get(name); strings.TrimSpace(value) != "" {
 		return Key{value, "env:" + name}, nil
 	}
-	for _, path := range []string{filepath.Join(k.Env.Dir, ".llm-kit", ".env"), k.Env.Path(KeysFile)} {
-		data, err := os.ReadFile(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
+	for _, path := range []string{k.Env.projectKeysFile(), k.Env.Path(KeysFile)} {
+		file, err := readEnvFile(path)
 		if err != nil {
 			return Key{}, err
 		}
-		values, err := gotenv.Unmarshal(string(data))
-		if err != nil { // The library's message quotes the line, key and all.
-			return Key{}, fmt.Errorf("%s: each line must be NAME=value, a # comment or empty", path)
-		}
-		if values[name] != "" {
-			return Key{values[name], path}, nil
+		if value := file.get(name); value != "" {
+			return Key{value, path}, nil
 		}
 	}
 	return Key{}, nil
 }
+
+func (e Env) projectKeysFile() string { return filepath.Join(e.Dir, ".llm-kit", ".env") }
 
 func readKeyFile(_ context.Context, path string) (Key, error) {
 	data, err := os.ReadFile(path)

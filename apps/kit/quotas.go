@@ -44,6 +44,14 @@ func (q Quotas) Record(pool string, halt route.Halt) error {
 	return writePrivate(q.path(pool), data)
 }
 
+// Forget ends a pool's halt, if it has one.
+func (q Quotas) Forget(pool string) error {
+	if err := os.Remove(q.path(pool)); !os.IsNotExist(err) {
+		return err
+	}
+	return nil
+}
+
 // writePrivate replaces a file atomically. A new file or folder is the user's alone.
 func writePrivate(path string, data []byte) error {
 	if path == "" {

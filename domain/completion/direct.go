@@ -181,12 +181,16 @@ func (c Caller) require(ctx context.Context, p *plan, needs route.Requirements) 
 // cheapAlias names the cheap model of an endpoint that has one.
 const cheapAlias = "qwen"
 
-func planDirect(e route.Entry, req *Direct) (*plan, error) {
-	model := req.Model
-	if req.Cheap {
+// Pick is [WithModel], except that with no name and cheap it takes the endpoint's cheap model.
+func Pick(e route.Entry, model string, cheap bool) (route.Entry, error) {
+	if cheap {
 		model = cmp.Or(model, e.Aliases[cheapAlias])
 	}
-	e, err := WithModel(e, model)
+	return WithModel(e, model)
+}
+
+func planDirect(e route.Entry, req *Direct) (*plan, error) {
+	e, err := Pick(e, req.Model, req.Cheap)
 	if err != nil {
 		return nil, Refuse(KindConfiguration, "%v", err)
 	}

@@ -15,6 +15,8 @@ type Halt struct {
 	Until time.Time     `json:"until"`
 }
 
+func (h Halt) String() string { return fmt.Sprintf("halted (%s) %s", h.Kind, until(h.Until)) }
+
 // Quotas remembers spent quotas by [Entry.Pool]. It is safe for concurrent use.
 // Forgetting one costs only a refused call, so its methods do not fail.
 type Quotas interface {
@@ -80,7 +82,7 @@ func (h *halts) check(e *Entry, others bool) (Skip, bool) {
 	if !halted || halt.Kind == llm.Unreachable && !others {
 		return Skip{}, false
 	}
-	skip := Skip{ID: e.ID, Disposition: OutOfQuota, Halt: &halt, Detail: fmt.Sprintf("halted (%s) %s", halt.Kind, until(halt.Until))}
+	skip := Skip{ID: e.ID, Disposition: OutOfQuota, Halt: &halt, Detail: halt.String()}
 	if halt.Kind == llm.Auth || halt.Kind == llm.Unreachable {
 		skip.Disposition, skip.Detail = Unreachable, fmt.Sprintf("it failed a moment ago (%s)", halt.Kind)
 	}

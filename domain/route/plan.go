@@ -112,15 +112,9 @@ func (r *Router) plan(ctx context.Context, call *Call) (targets []target, skippe
 
 // prepare fills in t, or says why it cannot serve the call.
 func (r *Router) prepare(ctx context.Context, call *Call, t *target) *Skip {
-	switchedOff := func() *Skip {
-		return &Skip{Disposition: SwitchedOff, Detail: fmt.Sprintf("consent excludes %s models, and %s", t.class.Class, t.class.Reason)}
-	}
-	if t.Disabled {
-		return &Skip{Disposition: SwitchedOff, Detail: DisabledReason}
-	}
 	// An excluded entry's key is not even read.
 	if t.class = t.Class(); t.class.Class != "" && !call.Consent.Allows(t.class.Class) {
-		return switchedOff()
+		return switchedOff(t.class)
 	}
 	var err error
 	if t.backend, err = r.open(ctx, t.Entry); err != nil {
@@ -140,11 +134,15 @@ func (r *Router) prepare(ctx context.Context, call *Call, t *target) *Skip {
 			return &Skip{Disposition: Unroutable, Detail: t.class.Reason}
 		}
 		if !call.Consent.Allows(t.class.Class) {
-			return switchedOff()
+			return switchedOff(t.class)
 		}
 	}
 	t.tariff = r.tariff(&t.Entry, t.class.Class)
 	return nil
+}
+
+func switchedOff(c Classified) *Skip {
+	return &Skip{Disposition: SwitchedOff, Detail: fmt.Sprintf("consent excludes %s models, and %s", c.Class, c.Reason)}
 }
 
 func messageOf(err error) string {

@@ -65,8 +65,8 @@ func (a *app) root() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	add(groupEveryday, "Everyday:", a.ask(), a.runs())
-	add(groupCalls, "Calls:", a.completion(), a.consent())
+	add(groupEveryday, "Everyday:", a.ask(), a.runs(), a.doctor(), a.version())
+	add(groupCalls, "Calls:", a.completion(), a.models(), a.consent(), a.account(), a.credential(), a.provider())
 	add(groupUnattended, "Unattended:", a.jobs())
 	root.AddCommand(shellCompletion())
 	return root

@@ -3,9 +3,60 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 
+	"github.com/spf13/cobra"
+
+	"github.com/llm-kit-go/llm-kit/apps/internal/wire"
 	"github.com/llm-kit-go/llm-kit/contracts/canon"
 )
+
+// What the verbs about calls share.
+
+// using returns the body of a command that runs use, as [wire.Run] does.
+func (a *app) using(use any) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		ctx, release := stoppable(cmd.Context())
+		defer release()
+		err := wire.Run(ctx, a.settings, use)
+		if ctx.Err() != nil {
+			return exit(exitInterrupted, errors.New("interrupted"))
+		}
+		return a.misconfigured(err)
+	}
+}
+
+func (a *app) projectRootFlag(cmd *cobra.Command) {
+	cmd.PersistentFlags().Func("project-root", "the project's `DIR` (default the current one)", func(dir string) error {
+		env := &a.settings.Env
+		env.Dir = env.Abs(env.Dir, dir)
+		if info, err := os.Stat(env.Dir); err != nil || !info.IsDir() {
+			return errors.New("it is not a directory")
+		}
+		return nil
+	})
+}
+
+func endpointFlag(cmd *cobra.Command, id *string) {
+	cmd.PersistentFlags().StringVar(id, "endpoint", "", "a registry `ID` or a kind (default your registry's default)")
+}
+
+// printEither writes v for a program, or the table for a person.
+func (a *app) printEither(v any, header []string, rows [][]string) error {
+	if a.wantsJSON() {
+		return a.printJSON(v)
+	}
+	return a.printTable(header, rows)
+}
+
+// orNull gives JSON's null for a zero value.
+func orNull[T comparable](v T) any {
+	var zero T
+	if v == zero {
+		return nil
+	}
+	return v
+}
 
 // misconfigured ends one of the verbs about calls with exit 2, unless err is nil
 // or has a code. A program gets the error on stderr as JSON.

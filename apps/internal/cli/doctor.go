@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/llm-kit-go/llm-kit/apps/kit"
+)
+
+func (a *app) doctor() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "doctor", Short: "Say what is usable here, and how to mend what is not", Args: cobra.NoArgs,
+		Long: `Say what is usable here, and how to mend what is not.
+
+It reads your files, shows each key to its own service, asks the coding CLIs about
+their logins, and looks for local servers on their usual ports. It calls no model.
+The exit code is 0 if a model is usable and nothing that you set up is broken.`,
+		Example: "  llm-kit doctor",
+	}
+	checkup := a.checkupFlag(cmd)
+	cmd.RunE = a.using(func(ctx context.Context, keys kit.Keys) error {
+		findings := kit.Diagnose(ctx, keys, checkup())
+		healthy := kit.Healthy(findings)
+		if !a.wantsJSON() {
+			a.printFindings(findings)
+		} else if err := a.printJSON(map[string]any{"ok": healthy, "checks": findings}); err != nil {
+			return err
+		}
+		if !healthy {
+			return exit(exitFailed, errors.New("something is broken, or no model is usable yet"))
+		}
+		return nil
+	})
+	a.jsonFlag(cmd)
+	a.projectRootFlag(cmd)
+	return cmd
+}
+
+// printFindings is no table, since a table would cut the advice short.
+func (a *app) printFindings(findings []kit.Finding) {
+	widest := 0
+	for _, f := range findings {
+		widest = max(widest, len(f.Name))
+	}
+	for i, f := range findings {
+		if i > 0 && f.Topic != findings[i-1].Topic {
+			fmt.Fprintln(a.stdout)
+		}
+		head, text := fmt.Sprintf("%-6s  %-*s  ", f.Verdict, widest, oneLine(f.Name)), f.Detail
+		if f.Fix != "" {
+			text += "\n→ " + f.Fix
+		}
+		fmt.Fprintln(a.stdout, head+strings.ReplaceAll(inert(text), "\n", "\n"+strings.Repeat(" ", len(head))))
+	}
+}
