@@ -107,7 +107,7 @@ linters:
           files:
             - ${base-path}/adapters/**
             # Each adapter with third-party code is a module of its own.
-            - "!${base-path}/adapters/{docker,keychain,mcp,openai,postgres,sqlite,supervisor}/**"
+            - "!${base-path}/adapters/{docker,keychain,mcp,openai,postgres,sqlite,supervisor,tablefile}/**"
           list-mode: strict
           allow:
             - $gostd
@@ -122,6 +122,7 @@ linters:
             - {pkg: github.com/llm-kit-go/llm-kit/adapters/postgres, desc: *heavy}
             - {pkg: github.com/llm-kit-go/llm-kit/adapters/sqlite, desc: *heavy}
             - {pkg: github.com/llm-kit-go/llm-kit/adapters/supervisor, desc: *heavy}
+            - {pkg: github.com/llm-kit-go/llm-kit/adapters/tablefile, desc: *heavy}
 
         released:
           files: ["${base-path}/{adapters,apps}/**"]

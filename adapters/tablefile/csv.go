@@ -1,0 +1,154 @@
+package tablefile
+
+import (
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/llm-kit-go/llm-kit/ports/table"
+)
+
+// delimited is the format whose files are written with the usual separator, and
+// read with whichever they have.
+func delimited(usual byte) format {
+	return format{
+		open: func(f File, in *os.File, expect []string) (table.Reader, error) {
+			var best *grid
+			for _, separator := range append([]byte{usual}, strings.ReplaceAll(",;\t|", string(usual), "")...) {
+				text, err := decode(in, f.Encoding)
+				if err != nil {
+					return nil, err
+				}
+				g, err := newGrid((&records{lines: newLines(text), separator: separator}).next, in, expect)
+				if err != nil {
+					return nil, err
+				}
+				if best == nil || slices.Compare(g.fit, best.fit) > 0 {
+					best = g
+				}
+			}
+			return best, nil
+		},
+		writer: func(out io.Writer, columns []string) (writer, error) {
+			w := &csvWriter{out: out, separator: usual}
+			return w, w.Write(table.Of(nil, columns).Rows[0])
+		},
+	}
+}
+
+// records splits lines into cells. It stands in for encoding/csv, which changes
+// the line ends inside a cell and cannot go on after a quote that is never closed.
+type records struct {
+	lines     *lines
+	separator byte
+	width     int
+}
+
+func (r *records) next() (table.Row, error) {
+	line, err := r.lines.next()
+	if err != nil {
+		return table.Row{}, err
+	}
+	if text, _ := chomp(line); r.lines.number == 1 && len(text) == len("sep=;") && strings.HasPrefix(text, "sep=") {
+		r.separator = text[len(text)-1] // Excel's own way to name it.
+		return r.next()
+	}
+	row := table.Row{Line: r.lines.number, Cells: make([]table.Cell, 0, r.width)}
+	for {
+		cell, rest, quoted := "", "", false
+		if start := strings.TrimLeft(line, " "); strings.HasPrefix(start, `"`) {
+			if cell, rest, quoted, err = r.quoted(start[1:]); err != nil {
+				return row, err
+			}
+			if !quoted && strings.Count(start, `"`)%2 == 1 {
+				row.Fault = "a quote is opened and never closed"
+			}
+		}
+		if !quoted {
+			cell, _ = chomp(line)
+			if i := strings.IndexByte(cell, r.separator); i >= 0 {
+				cell = cell[:i]
+			}
+			rest = line[len(cell):]
+		}
+		row.Cells = append(row.Cells, table.Cell{Text: cell})
+		if rest == "" || rest[0] != r.separator {
+			row.Torn = rest == "" && (row.Fault != "" || len(row.Cells) < r.width)
+			r.width = len(row.Cells)
+			return row, nil
+		}
+		line = rest[1:]
+	}
+}
+
+// quoted reads a cell from after its opening quote, over several lines if need be,
+// and returns what follows it. If no closing quote ends the cell, it reads nothing.
+func (r *records) quoted(line string) (cell, rest string, ok bool, err error) {
+	var b strings.Builder
+	var taken []string
+	for b.Len() <= MaxRowBytes {
+		before, after, found := strings.Cut(line, `"`)
+		b.WriteString(before)
+		if found && strings.HasPrefix(after, `"`) {
+			b.WriteByte('"')
+			line = after[1:]
+			continue
+		}
+		if found {
+			if rest = strings.TrimLeft(after, " "); rest == "" || rest[0] == r.separator || rest[0] == '\r' || rest[0] == '\n' {
+				return b.String(), rest, true, nil
+			}
+			break
+		}
+		if line, err = r.lines.next(); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return "", "", false, err
+		}
+		taken = append(taken, line)
+	}
+	r.lines.unread(taken)
+	return "", "", false, nil
+}
+
+type csvWriter struct {
+	out       io.Writer
+	separator byte
+	line      []byte
+}
+
+func (w *csvWriter) Write(cells []table.Cell) error {
+	w.line = w.line[:0]
+	for i, c := range cells {
+		if i > 0 {
+			w.line = append(w.line, w.separator)
+		}
+		text := c.Text
+		if c.Kind == table.String && isFormula(text) {
+			text = "'" + text
+		}
+		// Every separator is quoted, or a spreadsheet that splits at another could
+		// find a formula in the middle of a cell.
+		if strings.ContainsAny(text, "\",;\t\r\n") {
+			text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+		}
+		w.line = append(w.line, text...)
+	}
+	_, err := w.out.Write(append(w.line, '\n'))
+	return err
+}
+
+func (*csvWriter) Close() error { return nil }
+
+// isFormula reports whether a spreadsheet would try to work out text.
+func isFormula(text string) bool {
+	text = strings.TrimSpace(text)
+	if strings.IndexAny(text, "=+-@＝＋－＠") != 0 {
+		return false
+	}
+	_, err := strconv.ParseFloat(text, 64)
+	return err != nil || strings.Trim(text, "+-.0123456789") != ""
+}

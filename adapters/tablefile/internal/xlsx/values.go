@@ -1,0 +1,122 @@
+package xlsx
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/llm-kit-go/llm-kit/ports/table"
+)
+
+// builtInFormats returns the number formats that a workbook names by id alone.
+func builtInFormats() map[int]string {
+	codes := map[int]string{
+		1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00",
+		14: "yyyy-mm-dd", 15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy", 18: "h:mm AM/PM", 19: "h:mm:ss AM/PM",
+		20: "h:mm", 21: "h:mm:ss", 22: "yyyy-mm-dd h:mm", 45: "mm:ss", 46: "[h]:mm:ss", 47: "mm:ss.0",
+	}
+	for _, id := range []int{27, 28, 29, 30, 31, 36, 50, 51, 54, 57, 58} { // East Asian dates.
+		codes[id] = codes[14]
+	}
+	return codes
+}
+
+var (
+	// literals are the parts of a format that stand for no part of the value.
+	literals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].|(?i:general)`) })
+	// escapes is how a workbook spells a character that XML cannot hold.
+	escapes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`) })
+)
+
+const secondsADay = 24 * 60 * 60
+
+// dayZero is the day from which dates are counted, right from March 1900 on.
+func dayZero() time.Time { return time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC) }
+
+// numberCell reads a stored number as a person sees it: as a date, with the zeros
+// of a format such as 00000, and without the noise past 15 digits.
+func numberCell(stored, format string, from1904 bool) table.Cell {
+	n, err := strconv.ParseFloat(stored, 64)
+	if err != nil {
+		return table.Text(stored)
+	}
+	cell := table.Cell{Text: stored, Kind: table.Number, Format: format}
+	if strings.ContainsAny(stored, ".eE") {
+		n, _ = strconv.ParseFloat(strconv.FormatFloat(n, 'g', 15, 64), 64)
+		if size := math.Abs(n); size < 1e21 && size > 1e-10 || n == 0 {
+			cell.Text = strconv.FormatFloat(n, 'f', -1, 64)
+		}
+	}
+	switch {
+	case format == "" || n < 0:
+	case strings.Trim(format, "0") == "" && n == math.Trunc(n):
+		cell.Text = strings.Repeat("0", max(len(format)-len(cell.Text), 0)) + cell.Text
+	case strings.Contains(strings.ToLower(format), "[h"): // A length of time, not a date.
+	case n < 3e6 && strings.ContainsAny(literals().ReplaceAllString(format, ""), "ymdhsYMDHS"):
+		layout := time.DateTime
+		if n < 1 {
+			layout = time.TimeOnly
+		} else if n == math.Trunc(n) {
+			layout = time.DateOnly
+		}
+		if from1904 {
+			n += 1462
+		}
+		cell.Kind, cell.Text = table.Date, time.Unix(dayZero().Unix()+int64(math.Round(n*secondsADay)), 0).UTC().Format(layout)
+	}
+	return cell
+}
+
+// storedNumber returns the number that stands for a cell, and its format. It
+// reports false for one that a spreadsheet would round, which is kept as text.
+func storedNumber(c table.Cell) (stored, format string, ok bool) {
+	if c.Kind == table.Number {
+		n, err := strconv.ParseFloat(c.Text, 64)
+		mantissa, _, _ := strings.Cut(strings.ToLower(c.Text), "e")
+		digits := strings.TrimLeft(strings.Replace(mantissa, ".", "", 1), "-0")
+		return strconv.FormatFloat(n, 'f', -1, 64), c.Format, err == nil && len(digits) <= 15
+	}
+	for layout, format := range map[string]string{time.DateOnly: "yyyy-mm-dd", time.DateTime: "yyyy-mm-dd hh:mm:ss", time.TimeOnly: "hh:mm:ss"} {
+		if t, err := time.Parse(layout, c.Text); err == nil {
+			seconds := t.Unix() - dayZero().Unix()
+			if layout == time.TimeOnly {
+				seconds = int64(t.Hour()*3600 + t.Minute()*60 + t.Second())
+			}
+			if c.Format != "" {
+				format = c.Format
+			}
+			return strconv.FormatFloat(float64(seconds)/secondsADay, 'f', -1, 64), format, seconds >= 0
+		}
+	}
+	return "", "", false
+}
+
+func unescape(s string) string {
+	if !strings.Contains(s, "_x") {
+		return s
+	}
+	return escapes().ReplaceAllStringFunc(s, func(code string) string {
+		r, _ := strconv.ParseUint(code[2:6], 16, 16)
+		return string(rune(r))
+	})
+}
+
+// appendEscaped appends text as the content of an element.
+func appendEscaped(dst []byte, text string) []byte {
+	for i, r := range text {
+		switch {
+		case r == '<' || r == '>' || r == '&' || r == '"' || r == '\r':
+			dst = fmt.Appendf(dst, "&#%d;", r)
+		case r < ' ' && r != '\n' && r != '\t', r == 0xFFFE, r == 0xFFFF,
+			r == '_' && len(text) >= i+7 && text[i+1] == 'x' && escapes().MatchString(text[i:i+7]):
+			dst = fmt.Appendf(dst, "_x%04X_", r)
+		default:
+			dst = append(dst, string(r)...)
+		}
+	}
+	return dst
+}

@@ -1,0 +1,109 @@
+package tablefile
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// decoder turns the named encoding into UTF-8. A byte order mark has the last word.
+func decoder(encoding string) (transform.Transformer, error) {
+	// The library's UTF-8 decoder would replace bad bytes, which we want to report.
+	var named transform.Transformer = transform.Nop
+	if encoding != "" {
+		found, err := htmlindex.Get(encoding)
+		if err != nil {
+			return nil, fmt.Errorf("unknown encoding %q: use a name such as windows-1252, macintosh or shift_jis", encoding)
+		}
+		if found != unicode.UTF8 {
+			named = found.NewDecoder()
+		}
+	}
+	return unicode.BOMOverride(named), nil
+}
+
+// decode returns a file's text from its start.
+func decode(in io.ReaderAt, encoding string) (io.Reader, error) {
+	d, err := decoder(encoding)
+	return transform.NewReader(io.NewSectionReader(in, 0, 1<<62), d), err
+}
+
+var errNotUTF8 = errors.New("the text is not UTF-8: save the file as UTF-8, or name an input's encoding, such as encoding: windows-1252")
+
+// lines reads a text line by line, each with its own line end, and can go back.
+type lines struct {
+	scanner *bufio.Scanner
+	// number is that of the line last returned.
+	number int
+	again  []string
+	// searched keeps a long line from being searched again with each piece that arrives.
+	searched int
+}
+
+func newLines(text io.Reader) *lines {
+	l := &lines{scanner: bufio.NewScanner(text)}
+	l.scanner.Buffer(make([]byte, 64<<10), MaxRowBytes)
+	l.scanner.Split(l.split)
+	return l
+}
+
+// split knows LF, CRLF, and the lone CR of Excel for the Mac.
+func (l *lines) split(data []byte, atEOF bool) (int, []byte, error) {
+	end := len(data)
+	if i := bytes.IndexAny(data[l.searched:], "\r\n"); i >= 0 {
+		end = l.searched + i + 1
+	}
+	if end == 0 || end == len(data) && data[end-1] != '\n' && !atEOF {
+		l.searched = max(end-1, 0)
+		return 0, nil, nil
+	}
+	if l.searched = 0; bytes.HasPrefix(data[end-1:], []byte("\r\n")) {
+		end++
+	}
+	return end, data[:end], nil
+}
+
+func (l *lines) next() (line string, err error) {
+	l.number++
+	if n := len(l.again); n > 0 {
+		line, l.again = l.again[n-1], l.again[:n-1]
+		return line, nil
+	}
+	switch {
+	case l.scanner.Scan():
+		if line = l.scanner.Text(); utf8.ValidString(line) && (l.number > 1 || !strings.Contains(line, "\x00")) {
+			return line, nil
+		}
+		err = errNotUTF8
+	case errors.Is(l.scanner.Err(), bufio.ErrTooLong):
+		err = fmt.Errorf("it is over the limit of %d MiB", MaxRowBytes>>20)
+	case l.scanner.Err() != nil:
+		return "", l.scanner.Err()
+	default:
+		l.number--
+		return "", io.EOF
+	}
+	return "", fmt.Errorf("line %d: %w", l.number, err)
+}
+
+// unread gives back the lines that were last returned.
+func (l *lines) unread(taken []string) {
+	for i := range taken {
+		l.again = append(l.again, taken[len(taken)-1-i])
+	}
+	l.number -= len(taken)
+}
+
+// chomp splits a line from its end.
+func chomp(line string) (text, end string) {
+	text = strings.TrimRight(line, "\r\n")
+	return text, line[len(text):]
+}
