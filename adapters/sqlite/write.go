@@ -108,6 +108,9 @@ func (w *writer) facts(run int64, f store.Facts) error {
 			return err
 		}
 	}
+	if err := w.values(f.Values); err != nil {
+		return err
+	}
 	if err := w.interrupts(run, f); err != nil {
 		return err
 	}

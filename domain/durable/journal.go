@@ -68,6 +68,7 @@ func (j *journal) write(batch []queued) {
 		for i := range batch {
 			writes[i] = batch[i].write
 		}
+		sumCharges(writes)
 		err := j.store.Append(context.Background(), writes)
 		// A run that was taken over fails alone, and the others go again.
 		fenced, isFenced := errors.AsType[*store.FencedError](err)

@@ -27,6 +27,8 @@ type Call struct {
 	Consent Consent
 	Budget  *budget.Account
 	Retry   Retry
+	// Gate, if set, adapts how many of the calls that share it are in flight.
+	Gate *Gate
 	// Timeout limits each try, waits aside. A model that reaches it is not
 	// tried again. Zero leaves only the backend's own limits.
 	Timeout time.Duration
@@ -134,6 +136,7 @@ func (r *Router) Do(ctx context.Context, call Call) (*Result, error) {
 // says whether a later target could take over.
 func (r *Router) persist(ctx context.Context, call *Call, t *target, others bool, res *Result) error {
 	allowance := allowance{Retry: call.Retry}
+	allowance.Outages = allowance.Outages && !others
 	for {
 		try, settle, err := r.begin(ctx, call, t)
 		if err != nil {
@@ -160,16 +163,21 @@ func (r *Router) persist(ctx context.Context, call *Call, t *target, others bool
 	}
 }
 
-// begin waits for the rate limit and the budget, and journals the try. The
+// begin waits for the gate, the budget and the rate limit, and journals the try. The
 // function that it returns must be given the outcome.
 func (r *Router) begin(ctx context.Context, call *Call, t *target) (Try, func(Outcome) error, error) {
 	if ctx.Err() != nil {
 		return Try{}, nil, context.Cause(ctx)
 	}
-	if err := call.Budget.Reserve(ctx, t.worst); err != nil {
+	leave, err := call.Gate.enter(ctx, t.ID)
+	if err != nil {
 		return Try{}, nil, err
 	}
-	try := Try{Entry: t.ID, Kind: t.Kind, Model: t.Model, Classified: t.class, Reserved: t.worst, Dropped: t.dropped}
+	if err := call.Budget.Reserve(ctx, t.worst); err != nil {
+		leave(nil)
+		return Try{}, nil, err
+	}
+	try := t.try()
 	// The limit comes last, so that requests leave at the pace it admits them.
 	counted, err := r.throttle(ctx, t)
 	if try.Started = time.Now(); err == nil && call.Journal != nil {
@@ -177,10 +185,12 @@ func (r *Router) begin(ctx context.Context, call *Call, t *target) (Try, func(Ou
 	}
 	if err != nil {
 		call.Budget.Settle(t.worst, budget.Cost{})
+		leave(nil)
 		return Try{}, nil, err
 	}
 	return try, func(out Outcome) error {
 		counted(out.Response)
+		leave(&out)
 		// Freed money is offered to others only once the journal has it.
 		defer call.Budget.Settle(t.worst, out.Cost)
 		if call.Journal == nil {
@@ -188,6 +198,10 @@ func (r *Router) begin(ctx context.Context, call *Call, t *target) (Try, func(Ou
 		}
 		return call.Journal.End(out)
 	}, nil
+}
+
+func (t *target) try() Try {
+	return Try{Entry: t.ID, Kind: t.Kind, Model: t.Model, Classified: t.class, Reserved: t.worst, Dropped: t.dropped}
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -16,6 +16,9 @@ type Retry struct {
 	// Patience is how long throttling is waited out, in all, without using up
 	// tries. With zero, a throttled try counts like any other.
 	Patience time.Duration
+	// Outages extends Patience to a server that cannot be reached, where no other
+	// model could take over. It is for a server that is known to have been there.
+	Outages bool
 }
 
 const (
@@ -35,7 +38,7 @@ type allowance struct {
 // The wait is never shorter than the provider asked for.
 func (a *allowance) next(e *llm.Error) (time.Duration, bool) {
 	throttle := IsThrottle(e.Kind)
-	if throttle && a.Patience > 0 {
+	if a.Patience > 0 && (throttle || a.Outages && e.Kind == llm.Unreachable) {
 		wait := backoff(e, 2*time.Second, a.throttled)
 		a.throttled++
 		if wait > a.Patience-a.waited {

@@ -17,6 +17,8 @@ import (
 type Backend struct {
 	Model  llm.Model
 	Runner harness.Runner
+	// Batcher is the batch API of Model, if it has one.
+	Batcher llm.Batcher
 	// Upstream is the server on which Runner is to run, for an entry that has one.
 	Upstream *harness.Upstream
 }

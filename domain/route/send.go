@@ -45,15 +45,20 @@ func (r *Router) send(ctx context.Context, call *Call, t *target, try Try) (out 
 			out.Err.Kind, out.Err.Message = llm.Timeout, fmt.Sprintf("no whole answer within %s", call.Timeout)
 		}
 	}
+	r.conclude(call, t, &out)
+	return out, shown
+}
+
+// conclude cleans, judges and prices a reply.
+func (r *Router) conclude(call *Call, t *target, out *Outcome) {
 	out.Response = r.withoutKeys(out.Response)
-	if err == nil {
+	if out.Err == nil {
 		out.Structured, out.Err = judge(out.Response, call)
 	}
 	if out.Err != nil {
 		out.Err.Message = r.cfg.Redactor.String(out.Err.Message)
 	}
-	out.Cost, out.CostSource = t.cost(&out)
-	return out, shown
+	out.Cost, out.CostSource = t.cost(out)
 }
 
 // fitted is a target as a model. Whatever it is asked, it sends what was planned.

@@ -63,6 +63,8 @@ type Reader interface {
 	// OpenInterrupts names those that have no resolution, oldest first: the
 	// run's, or with "" every run's.
 	OpenInterrupts(ctx context.Context, run string) ([]InterruptRef, error)
+	// Values returns the body under each key, or nil where there is none.
+	Values(ctx context.Context, keys ...string) ([][]byte, error)
 }
 
 // The errors on which callers branch.
@@ -140,6 +142,8 @@ type Facts struct {
 	Interrupts []Interrupt
 	// Resolutions close those interrupts that are still open, and leave the others.
 	Resolutions []Resolution
+	// Values replace those with the same keys, whichever run wrote them.
+	Values []Value
 	// Standing, if set, replaces the run's.
 	Standing *Standing
 }
@@ -157,6 +161,14 @@ type Record struct {
 	Unit, Key string
 	Phase     Phase
 	Body      []byte
+}
+
+// Value is a result that belongs to no run, so that any can use it.
+type Value struct {
+	// Key is up to 1024 bytes, which need not be text.
+	Key string
+	// Body is nil to remove the key.
+	Body []byte
 }
 
 // Phase tells a step's two records apart. The values are a stored format.
@@ -186,6 +198,15 @@ type Totals struct {
 	Held money.USD
 	// Usage holds token counts only.
 	Usage llm.Usage
+}
+
+// Plus returns the sum of two totals.
+func (t Totals) Plus(o Totals) Totals {
+	a, b := t.Usage, o.Usage
+	return Totals{Reserved: t.Reserved + o.Reserved, Spent: t.Spent + o.Spent, Held: t.Held + o.Held, Usage: llm.Usage{
+		Input: a.Input + b.Input, CacheRead: a.CacheRead + b.CacheRead, CacheWrite: a.CacheWrite + b.CacheWrite,
+		Output: a.Output + b.Output, Reasoning: a.Reasoning + b.Reasoning,
+	}}
 }
 
 // Interrupt is a unit's question to a person. Its bodies are in the engine's format.

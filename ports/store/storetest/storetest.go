@@ -24,6 +24,8 @@ type Database func(t *testing.T) (connect func() store.Store)
 func Run(t *testing.T, database Database) {
 	for name, test := range map[string]func(*testing.T, store.Store, store.Store){
 		"a run reads back as it was created":      created,
+		"values outlive their run":                values,
+		"many values are read at once":            manyValues,
 		"unknown runs":                            unknown,
 		"an id is taken once":                     takenOnce,
 		"a run has one owner":                     oneOwner,

@@ -1,0 +1,88 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"strings"
+	"sync"
+
+	"github.com/llm-kit-go/llm-kit/ports/store"
+)
+
+func (w *writer) values(values []store.Value) (err error) {
+	for _, v := range values {
+		if v.Body == nil {
+			err = w.exec(`DELETE FROM kept WHERE key = ?`, []byte(v.Key))
+		} else {
+			err = w.exec(`INSERT INTO kept VALUES (?, ?) ON CONFLICT DO UPDATE SET body = excluded.body`, []byte(v.Key), v.Body)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lookupSize is how many keys one query looks up. Each query takes a read lock,
+// which costs more than a lookup.
+const lookupSize = 64
+
+// lookups holds a prepared query for each number of keys. Closing the database frees them.
+type lookups struct {
+	mu     sync.Mutex
+	byKeys [lookupSize + 1]*sql.Stmt
+}
+
+func (l *lookups) prepared(ctx context.Context, db *sql.DB, keys int) (_ *sql.Stmt, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.byKeys[keys] == nil {
+		l.byKeys[keys], err = db.PrepareContext(ctx, `SELECT key, body FROM kept WHERE key IN (?`+strings.Repeat(", ?", keys-1)+`)`)
+	}
+	return l.byKeys[keys], err
+}
+
+// Values implements [store.Reader].
+func (s *Store) Values(ctx context.Context, keys ...string) ([][]byte, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	// A lookup is short, and watching a context would cost a goroutine for each.
+	ctx = context.WithoutCancel(ctx)
+	bodies := make([][]byte, len(keys))
+	for from := 0; from < len(keys); from += lookupSize {
+		to := min(from+lookupSize, len(keys))
+		if err := s.lookUp(ctx, keys[from:to], bodies[from:to]); err != nil {
+			return nil, explain(s.path, err)
+		}
+	}
+	return bodies, nil
+}
+
+func (s *Store) lookUp(ctx context.Context, keys []string, bodies [][]byte) error {
+	stmt, err := s.lookups.prepared(ctx, s.readers, len(keys))
+	if err != nil {
+		return err
+	}
+	args := make([]any, len(keys))
+	for i, key := range keys {
+		args[i] = []byte(key)
+	}
+	rows, err := stmt.QueryContext(ctx, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	var key sql.RawBytes
+	for err == nil && rows.Next() {
+		var body []byte
+		err = rows.Scan(&key, &body)
+		for i := range keys {
+			if keys[i] == string(key) {
+				bodies[i] = blob(body)
+			}
+		}
+	}
+	return errors.Join(err, rows.Err())
+}

@@ -1,0 +1,125 @@
+package durable
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/llm-kit-go/llm-kit/domain/budget"
+	"github.com/llm-kit-go/llm-kit/domain/route"
+	"github.com/llm-kit-go/llm-kit/ports/money"
+	"github.com/llm-kit-go/llm-kit/ports/store"
+)
+
+// Work that is known by its content, such as a million rows, keeps its results
+// as values and not in a unit's journal. They outlive the run, and cost one row each.
+
+// Keep stores body under key, for this run and any other. A nil body removes the key.
+func (f *Facts) Keep(key string, body []byte) {
+	f.Values = append(f.Values, store.Value{Key: key, Body: body})
+}
+
+// Commit stores the facts that gather adds.
+func (u *Unit) Commit(gather func(*Facts)) error {
+	f := u.run.facts(u.ID)
+	gather(f)
+	return u.run.commit(f)
+}
+
+// Budget returns the account of the unit's run.
+func (u *Unit) Budget() *budget.Account { return u.run.account }
+
+// CallAndKeep makes a model call that leaves only its charges, and what keep adds
+// for each try. They commit together, so what was paid for is never lost. Knowing
+// that the call need not be made again is the caller's job.
+func (u *Unit) CallAndKeep(ctx context.Context, router *route.Router, call route.Call, keep func(*route.Outcome, *Facts)) error {
+	call.Budget, call.Journal = u.run.account, keeper{u, keep}
+	_, err := router.Do(ctx, call)
+	return err
+}
+
+type keeper struct {
+	unit *Unit
+	keep func(*route.Outcome, *Facts)
+}
+
+func (k keeper) Begin(try route.Try) error {
+	if try.Reserved == 0 {
+		return nil
+	}
+	return k.unit.Commit(func(f *Facts) { f.charge(try.Entry, store.Totals{Reserved: try.Reserved}) })
+}
+
+func (k keeper) End(out route.Outcome) error {
+	return k.unit.Commit(func(f *Facts) {
+		settled := billed(&out)
+		settled.Reserved = -out.Reserved
+		f.charge(out.Entry, settled)
+		k.keep(&out, f)
+	})
+}
+
+// Hold counts amount against the cap for work that goes on without this process,
+// such as a batch. Unlike a reservation, it is the same after a crash. It fails
+// as [budget.Account.Reserve] does.
+func (u *Unit) Hold(ctx context.Context, model string, amount money.USD, gather func(*Facts)) error {
+	if err := u.run.account.Reserve(ctx, amount); err != nil {
+		return err
+	}
+	defer u.run.account.Settle(amount, budget.Cost{Held: amount})
+	return u.Commit(func(f *Facts) {
+		f.charge(model, store.Totals{Held: amount})
+		gather(f)
+	})
+}
+
+// Redeem replaces an amount that was held with what its outcomes cost.
+func (u *Unit) Redeem(model string, held money.USD, outcomes []route.Outcome, gather func(*Facts)) error {
+	change := store.Totals{Held: -held}
+	for i := range outcomes {
+		change = change.Plus(billed(&outcomes[i]))
+	}
+	defer u.run.account.Settle(0, budget.Cost{Spent: change.Spent, Held: change.Held})
+	return u.Commit(func(f *Facts) {
+		f.charge(model, change)
+		gather(f)
+	})
+}
+
+// billed returns what a try cost, and the tokens that it bought.
+func billed(out *route.Outcome) store.Totals {
+	totals := store.Totals{Spent: out.Cost.Spent, Held: out.Cost.Held}
+	if out.Response != nil && out.Response.Usage != nil {
+		totals.Usage = *out.Response.Usage
+	}
+	return totals
+}
+
+func (f *Facts) charge(model string, change store.Totals) {
+	if change != (store.Totals{}) {
+		f.Charges = append(f.Charges, store.Charge{Unit: f.unit, Model: model, At: time.Now(), Totals: change})
+	}
+}
+
+// sumCharges makes one charge of those in a commit that have the same run, unit
+// and model and belong to no record. A million calls then leave a few thousand.
+func sumCharges(writes []store.Write) {
+	var sums []*store.Write
+	for i := range writes {
+		w := &writes[i]
+		if len(w.Records) > 0 || len(w.Charges) != 1 {
+			continue
+		}
+		c := w.Charges[0]
+		at := slices.IndexFunc(sums, func(sum *store.Write) bool {
+			return sum.Run == w.Run && sum.Charges[0].Unit == c.Unit && sum.Charges[0].Model == c.Model
+		})
+		if at < 0 {
+			// The writer's own slice goes on to its observer.
+			w.Charges, sums = []store.Charge{c}, append(sums, w)
+			continue
+		}
+		sum := &sums[at].Charges[0]
+		sum.Totals, w.Charges = sum.Plus(c.Totals), nil
+	}
+}
