@@ -11,7 +11,7 @@ type Plugin interface {
 	Name() string
 	// Summary is one line that tells the model what the plugin is for.
 	Summary() string
-	// Tools is called once, when the agent is made.
+	// Tools is called when an agent is made or checked, and not for each turn.
 	Tools() []Tool
 }
 

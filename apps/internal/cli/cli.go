@@ -65,7 +65,7 @@ func (a *app) root() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	add(groupEveryday, "Everyday:", a.ask(), a.runs(), a.doctor(), a.version())
+	add(groupEveryday, "Everyday:", a.ask(), a.chat(), a.runs(), a.doctor(), a.version())
 	add(groupCalls, "Calls:", a.completion(), a.models(), a.consent(), a.account(), a.credential(), a.provider())
 	add(groupUnattended, "Unattended:", a.jobs())
 	root.AddCommand(shellCompletion())

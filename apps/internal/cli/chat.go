@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/llm-kit-go/llm-kit/apps/internal/wire"
+	"github.com/llm-kit-go/llm-kit/apps/kit"
+	"github.com/llm-kit-go/llm-kit/domain/agent"
+	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/domain/route"
+	"github.com/llm-kit-go/llm-kit/ports/money"
+	"github.com/llm-kit-go/llm-kit/ports/store"
+)
+
+type chatOptions struct {
+	config, session string
+	models          []string
+	limit           *money.USD
+	consent         route.ConsentChoice
+	// resume, approve and reject go on with a turn, in place of a prompt.
+	resume          bool
+	approve, reject []string
+	prompt          string
+}
+
+func (o *chatOptions) resumes() bool { return o.resume || len(o.approve)+len(o.reject) > 0 }
+
+func (a *app) chat() *cobra.Command {
+	var o chatOptions
+	cmd := &cobra.Command{
+		Use:   "chat [PROMPT...]",
+		Short: "Talk to an agent that has tools",
+		Long: `Talk to the agent that llm_config.yaml describes.
+
+Answers go to stdout; tool calls, tokens and cost go to stderr. Ctrl-C cancels a
+turn, and Ctrl-D leaves. Without a terminal, each line of stdin is one prompt.
+
+With a PROMPT it answers once, and exits with 0 only for a whole answer. A - among
+the words stands for stdin.`,
+		Example: `  llm-kit chat -m ollama/llama3.2
+  llm-kit chat --session trip "What time is it in Tokyo?"`,
+		RunE: func(cmd *cobra.Command, words []string) (err error) {
+			switch {
+			case o.resumes() && (o.session == "" || len(words) > 0):
+				return errors.New("--resume, --approve and --reject take --session, and no prompt")
+			case len(words) > 0:
+				if o.prompt, err = a.readPrompt(words); err != nil {
+					return err
+				}
+			}
+			return orExit(exitRunner, a.runChat(cmd.Context(), &o))
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.config, "config", "", "the agent's `FILE` (default $LLM_CONFIG_PATH, else llm_config.yaml)")
+	modelFlag(cmd, &o.models, "the model's `ID`, or several in fallback order, in place of the file's")
+	flags.Func("session", "continue the stored session `NAME`, or start it", func(id string) error {
+		o.session = id
+		return durable.CheckID(id)
+	})
+	flags.BoolVar(&o.resume, "resume", false, "go on with the session's unfinished turn")
+	flags.StringSliceVar(&o.approve, "approve", nil, "approve the waiting call `ID`, and go on")
+	flags.StringSliceVar(&o.reject, "reject", nil, "reject the waiting call `ID`, and go on")
+	budgetFlag(cmd, &o.limit, "cap the session's spend at `USD`, or none")
+	consentFlags(cmd, &o.consent)
+	a.recordFlag(cmd)
+	a.storeFlag(cmd)
+	return cmd
+}
+
+func (a *app) runChat(ctx context.Context, o *chatOptions) error {
+	cfg, err := a.settings.Env.LoadConfig(o.config)
+	if err != nil {
+		return err
+	}
+	if len(o.models) > 0 {
+		cfg.Models = o.models
+	}
+	if o.limit != nil {
+		cfg.Budget = kit.SessionCap(*o.limit)
+	}
+	var opts kit.Options
+	if opts.Consent, err = a.settings.Env.Consent(o.consent); err != nil {
+		return err
+	}
+	if cfg.LogEvents {
+		opts.OnEvent = agent.LogEvents(slog.New(slog.NewTextHandler(a.stderr, nil)))
+	}
+	talk := func(backends kit.Backends, router *route.Router) error {
+		opts.Backends, opts.Router = &backends, router
+		return a.talk(ctx, o, cfg, opts)
+	}
+	// A single answer that nobody can come back to leaves nothing behind.
+	if o.prompt != "" && o.session == "" && len(cfg.Approve) == 0 {
+		return wire.Run(ctx, a.settings, talk)
+	}
+	a.settings.CreateStore = !o.resumes()
+	return wire.Run(ctx, a.settings, func(backends kit.Backends, router *route.Router, sessions store.Store) error {
+		opts.Store = sessions
+		return talk(backends, router)
+	})
+}
+
+// talk builds the agent and holds the conversation.
+func (a *app) talk(ctx context.Context, o *chatOptions, cfg kit.Config, opts kit.Options) (err error) {
+	building, release := stoppable(ctx)
+	assistant, err := kit.Build(building, cfg, opts)
+	interrupted := building.Err() != nil
+	release()
+	switch {
+	case err != nil && interrupted:
+		return exit(exitInterrupted, errors.New("interrupted"))
+	case errors.Is(err, route.ErrUnknownModel) && len(o.models) > 0:
+		return exit(exitUsage, err)
+	case err != nil:
+		return err
+	}
+	defer func() { err = errors.Join(err, assistant.Close()) }()
+
+	c := &conversation{app: a, options: o, session: assistant.Session(o.session), stored: opts.Store != nil}
+	ctx, release = c.watchSignals(ctx)
+	defer release()
+	c.input = newLineReader(a.stdin, a.stderr)
+	switch {
+	case o.resumes():
+		if err := c.decideByFlags(ctx); err != nil {
+			return exit(exitUsage, err)
+		}
+		return c.turn(ctx, "")
+	case o.prompt != "":
+		return c.turn(ctx, o.prompt)
+	case c.input.interactive():
+		return c.interact(ctx, assistant.Tools())
+	}
+	return c.script(ctx)
+}

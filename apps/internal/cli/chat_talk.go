@@ -1,0 +1,242 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"sync/atomic"
+
+	"github.com/llm-kit-go/llm-kit/domain/agent"
+)
+
+// conversation is one run of chat.
+type conversation struct {
+	*app
+	options *chatOptions
+	session *agent.Session
+	stored  bool
+	input   *lineReader
+	// cancelTurn is set while a turn runs.
+	cancelTurn atomic.Pointer[context.CancelFunc]
+}
+
+// watchSignals lets Ctrl-C cancel a running turn. At any other time, and for any
+// other signal, the context ends.
+func (c *conversation) watchSignals(parent context.Context) (context.Context, func()) {
+	ctx, stop := context.WithCancel(parent)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, stopSignals()...)
+	go func() {
+		defer signal.Stop(signals)
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case sig := <-signals:
+				if cancel := c.cancelTurn.Swap(nil); cancel != nil && sig == os.Interrupt {
+					(*cancel)()
+				} else {
+					stop()
+				}
+			}
+		}
+	}()
+	return ctx, stop
+}
+
+// script takes each line of stdin as a prompt, up to the first that gets no whole answer.
+func (c *conversation) script(ctx context.Context) error {
+	for answered := false; ; {
+		line, err := c.input.read(ctx, "")
+		switch {
+		case errors.Is(err, io.EOF) && answered:
+			c.notef("Continue with: %s", c.command())
+			return nil
+		case errors.Is(err, io.EOF):
+			return exit(exitUsage, errors.New("there is no prompt: give it as an argument or on stdin"))
+		case err != nil:
+			return err
+		case strings.TrimSpace(line) != "":
+			if err := c.turn(ctx, line); err != nil {
+				return err
+			}
+			answered = true
+		}
+	}
+}
+
+// interact talks to a person, for whom a failed turn is no reason to leave.
+func (c *conversation) interact(ctx context.Context, tools []string) error {
+	if err := c.greet(ctx, tools); err != nil {
+		return err
+	}
+	defer func() {
+		if said, _ := c.session.Transcript(context.WithoutCancel(ctx)); len(said) > 0 {
+			c.notef("Continue with: %s", c.command())
+		}
+	}()
+	for {
+		line, err := c.input.read(ctx, "> ")
+		switch word := strings.TrimSpace(line); {
+		case errors.Is(err, io.EOF), word == "/exit", word == "/quit":
+			return nil
+		case err != nil:
+			return err
+		case word == "":
+		case word == "/resume":
+			err = c.turn(ctx, "")
+		case word[0] == '/' && !strings.ContainsAny(word[1:], " /\n"):
+			c.notef("/resume goes on with an unfinished turn, and /exit leaves.")
+		default:
+			err = c.turn(ctx, line)
+		}
+		if ctx.Err() != nil {
+			return exit(exitInterrupted, nil)
+		}
+		if err != nil {
+			c.notef("%v", err)
+		}
+	}
+}
+
+func (c *conversation) greet(ctx context.Context, tools []string) error {
+	said, err := c.session.Transcript(ctx)
+	if err != nil {
+		return err
+	}
+	facts := []string{"session " + c.session.ID(), "no tools"}
+	if len(tools) > 0 {
+		facts[1] = "tools: " + strings.Join(tools, ", ")
+	}
+	if len(said) > 0 {
+		facts[0] += fmt.Sprintf(", %d messages so far", len(said))
+	}
+	c.aside(strings.Join(facts, " · "))
+	c.aside("Ctrl-C cancels a turn, and Ctrl-D leaves.")
+	unfinished, err := c.session.Unfinished(ctx)
+	if unfinished {
+		c.notef("The last turn is unfinished: /resume goes on with it.")
+	}
+	return err
+}
+
+// turn answers a prompt or, with "", resumes. It asks about approvals if it can.
+func (c *conversation) turn(ctx context.Context, prompt string) error {
+	for {
+		res, err := c.stream(ctx, prompt)
+		if !errors.Is(err, agent.ErrWaiting) {
+			return c.verdict(res, err)
+		}
+		waiting, listErr := c.session.Approvals(ctx)
+		if listErr != nil {
+			return listErr
+		}
+		if res == nil { // An earlier turn was still waiting, so this one never began.
+			c.notef("The last turn waits for approval, so this prompt was not sent.")
+		}
+		if !c.input.interactive() {
+			return c.leaveWaiting(waiting)
+		}
+		for _, call := range waiting {
+			if err := c.askApproval(ctx, call); err != nil {
+				return err
+			}
+		}
+		prompt = ""
+	}
+}
+
+// stream shows one go at a turn. The result is nil if none began.
+func (c *conversation) stream(parent context.Context, prompt string) (res *agent.Result, err error) {
+	ctx, cancel := context.WithCancel(parent)
+	c.cancelTurn.Store(&cancel)
+	defer c.cancelTurn.Store(nil)
+	defer cancel()
+	events := c.session.StreamResume(ctx)
+	if prompt != "" {
+		events = c.session.Stream(ctx, prompt)
+	}
+	view := turnView{app: c.app}
+	for e, err := range events {
+		if err == nil {
+			err = view.show(e)
+		}
+		if err != nil {
+			return view.result, err
+		}
+	}
+	return view.result, nil
+}
+
+// verdict gives the end of a turn its exit code, and its way on.
+func (c *conversation) verdict(res *agent.Result, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, context.Canceled):
+		return exit(exitInterrupted, errors.New("cancelled"))
+	case errors.Is(err, agent.ErrNoTurn):
+		return exit(exitUsage, err)
+	case res == nil || res.Stop == agent.Aborted:
+		return exit(exitRunner, err)
+	case res.Stop == agent.OutOfFunds && c.stored:
+		return exit(exitWaiting, fmt.Errorf("%w\nGo on with: %s --resume --budget USD", err, c.command()))
+	case res.Stop == agent.OutOfFunds:
+		return exit(exitWaiting, err)
+	case res.Stop == agent.DepthLimit:
+		return exit(exitFailed, fmt.Errorf("%w, so the answer may be incomplete: raise max_tool_call_depth", err))
+	}
+	return exit(exitFailed, err)
+}
+
+func (c *conversation) askApproval(ctx context.Context, call agent.Approval) error {
+	c.showApproval(call)
+	answer, err := c.input.read(ctx, "Run it? [y/N, or a reason why not] ")
+	if errors.Is(err, io.EOF) {
+		return exit(exitWaiting, fmt.Errorf("the call still waits; go on with: %s --resume", c.command()))
+	} else if err != nil {
+		return err
+	}
+	switch answer = strings.TrimSpace(answer); strings.ToLower(answer) {
+	case "y", "yes":
+		return c.session.Approve(ctx, call.ID)
+	case "n", "no":
+		answer = ""
+	}
+	return c.session.Reject(ctx, call.ID, answer)
+}
+
+func (c *conversation) leaveWaiting(waiting []agent.Approval) error {
+	for _, call := range waiting {
+		c.showApproval(call)
+		c.notef("  %s --approve %s", c.command(), call.ID)
+	}
+	return exit(exitWaiting, errors.New("waiting for approval: run the command above, or give --reject in place of --approve"))
+}
+
+func (c *conversation) decideByFlags(ctx context.Context) (err error) {
+	for _, id := range c.options.approve {
+		err = errors.Join(err, c.session.Approve(ctx, id))
+	}
+	for _, id := range c.options.reject {
+		err = errors.Join(err, c.session.Reject(ctx, id, ""))
+	}
+	return err
+}
+
+// command returns the command line that comes back to this session.
+func (c *conversation) command() string {
+	line := "llm-kit chat"
+	for _, flag := range [][2]string{
+		{"config", c.options.config}, {"model", strings.Join(c.options.models, ",")}, {"store", c.settings.Store}, {"session", c.session.ID()},
+	} {
+		if flag[1] != "" {
+			line += " --" + flag[0] + " " + shellWord(flag[1])
+		}
+	}
+	return line
+}
