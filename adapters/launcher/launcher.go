@@ -78,7 +78,7 @@ func (Launcher) Run(ctx context.Context, c process.Command) (process.Result, err
 	}
 
 	result.Wall = time.Since(began)
-	result.Stdout, result.Stderr = streams.stdout.output(), streams.stderr.output()
+	result.Stdout, result.Stderr = streams.stdout.Output(), streams.stderr.Output()
 	if cause != nil {
 		// A program that exits 0 when told to stop has not succeeded.
 		result.ExitCode = -1

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/llm-kit-go/llm-kit/adapters/internal/tail"
 	"github.com/llm-kit-go/llm-kit/ports/process"
 )
 
@@ -27,7 +28,7 @@ const (
 // Wait must return when the program exits, whoever still holds a pipe, and yet
 // a slow reader must get every byte.
 type streams struct {
-	stdout, stderr *tail
+	stdout, stderr *tail.Buffer
 
 	source io.Reader // The caller's input, if any.
 	sink   io.Writer // Where standard output goes.
@@ -41,7 +42,7 @@ type streams struct {
 
 // connect gives cmd its pipes.
 func connect(cmd *exec.Cmd, c process.Command) (*streams, error) {
-	s := &streams{stdout: newTail(c.MaxOutput), stderr: newTail(c.MaxOutput), source: c.Stdin, sink: c.Stdout}
+	s := &streams{stdout: tail.New(c.MaxOutput), stderr: tail.New(c.MaxOutput), source: c.Stdin, sink: c.Stdout}
 	if s.sink == nil {
 		s.sink = s.stdout
 	}

@@ -52,7 +52,7 @@ func Sensitive(name string) string {
 		switch {
 		case part == ".git" || part == "git~1":
 			return "inside Git's own files"
-		case i > 0 && isRecords(parts[i-1], part):
+		case i > 0 && slices.Contains(RecordDirs(), parts[i-1]+"/"+part):
 			return "inside llm-kit's own records"
 		}
 	}
@@ -88,9 +88,8 @@ func Some(paths []string) string {
 	return text
 }
 
-func isRecords(parent, name string) bool {
-	return parent == ".llm-kit" && name == "state" || parent == ".agent-kit" && name == "runtime"
-}
+// RecordDirs returns where in a project llm-kit keeps its store and evidence.
+func RecordDirs() []string { return []string{".llm-kit/state", ".agent-kit/runtime"} }
 
 // secretKind looks only at the end of a path: a directory named .env is
 // usually a Python environment, and holds no secret.

@@ -5,7 +5,7 @@
 //
 //	func TestMain(m *testing.M) { testenv.Main(m, "llm-kit") }
 //
-// and then asks for what it needs with [Binary], [Program] or [Llama].
+// and then asks for what it needs with [Binary], [Program], [Llama] or [Docker].
 package testenv
 
 import (
@@ -38,7 +38,11 @@ func Main(m *testing.M, commands ...string) {
 	if err := flag.Set("test.testlogfile", ""); err != nil {
 		log.Fatal(err)
 	}
-	os.Exit(m.Run())
+	code := m.Run()
+	if err := stopSharedEngine(); err != nil {
+		log.Fatal(err)
+	}
+	os.Exit(code)
 }
 
 // errNotIsolated is why outside programs may not run in this process.

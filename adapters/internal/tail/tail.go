@@ -1,4 +1,5 @@
-package launcher
+// Package tail keeps the end of a program's output.
+package tail
 
 import (
 	"sync"
@@ -9,8 +10,8 @@ import (
 
 const defaultMaxOutput = 1 << 20
 
-// tail keeps the last bytes written to it.
-type tail struct {
+// Buffer keeps the last bytes written to it. It is safe for concurrent use.
+type Buffer struct {
 	limit int
 
 	mu      sync.Mutex
@@ -19,14 +20,15 @@ type tail struct {
 	dropped bool
 }
 
-func newTail(limit int) *tail {
+// New returns a Buffer of limit bytes. Zero means 1 MiB.
+func New(limit int) *Buffer {
 	if limit <= 0 {
 		limit = defaultMaxOutput
 	}
-	return &tail{limit: limit}
+	return &Buffer{limit: limit}
 }
 
-func (t *tail) Write(p []byte) (int, error) {
+func (t *Buffer) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	fits := min(len(p), t.limit-len(t.ring))
@@ -38,7 +40,8 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (t *tail) output() process.Output {
+// Output returns what is kept, from the start of a character.
+func (t *Buffer) Output() process.Output {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	text := string(t.ring[t.oldest:]) + string(t.ring[:t.oldest])
