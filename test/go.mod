@@ -67,3 +67,5 @@ replace github.com/llm-kit-go/llm-kit/tools => ../tools
 replace github.com/llm-kit-go/llm-kit/adapters/sqlite => ../adapters/sqlite
 
 replace github.com/llm-kit-go/llm-kit/adapters/docker => ../adapters/docker
+
+replace github.com/llm-kit-go/llm-kit/adapters/openai => ../adapters/openai

@@ -47,8 +47,8 @@ func (s *Store) Units(ctx context.Context, run string) ([]store.Unit, error) {
 
 // Records implements [store.Reader].
 func (s *Store) Records(ctx context.Context, run, unit string) ([]store.Record, error) {
-	scan := func(rows *sql.Rows, r *store.Record) error { return rows.Scan(&r.Unit, &r.Key, &r.Phase, &r.Body) }
-	const records = `SELECT unit, key, phase, body FROM records` + ofRun
+	scan := recordScanner{}.scan
+	const records = `SELECT unit, key, phase, packed, body FROM records` + ofRun
 	if unit == "" {
 		return query(ctx, s, scan, records+`ORDER BY rowid`, run)
 	}
@@ -57,8 +57,18 @@ func (s *Store) Records(ctx context.Context, run, unit string) ([]store.Record, 
 
 // Events implements [store.Reader].
 func (s *Store) Events(ctx context.Context, run string, from int64, limit int) ([][]byte, error) {
-	return query(ctx, s, func(rows *sql.Rows, line *[]byte) error { return rows.Scan(line) },
-		`SELECT body FROM events`+ofRun+`AND seq >= ? ORDER BY seq LIMIT ?`, run, from, limit)
+	rows, err := query(ctx, s, func(rows *sql.Rows, r *packable) error { return rows.Scan(&r.no, &r.packed, &r.Body) },
+		`SELECT seq, packed, body FROM events`+ofRun+`AND seq >= ? ORDER BY seq LIMIT ?`, run, from, limit)
+	var lines [][]byte
+	for i := 0; i < len(rows) && len(lines) < limit; i++ {
+		held, err := unpack(rows[i].Body, rows[i].packed)
+		if err != nil {
+			return nil, explain(s.path, err)
+		}
+		first := rows[i].no + 1 - int64(len(held))
+		lines = append(lines, held[max(from-first, 0):]...)
+	}
+	return lines[:min(len(lines), max(limit, 0))], err
 }
 
 // Totals implements [store.Reader].
@@ -94,16 +104,21 @@ func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows, *T) error,
 	if err != nil {
 		return nil, explain(s.path, err)
 	}
+	all, err := collect(rows, scan)
+	return all, explain(s.path, err)
+}
+
+func collect[T any](rows *sql.Rows, scan func(*sql.Rows, *T) error) ([]T, error) {
 	defer rows.Close()
 	var all []T
 	for rows.Next() {
 		var one T
 		if err := scan(rows, &one); err != nil {
-			return nil, explain(s.path, err)
+			return nil, err
 		}
 		all = append(all, one)
 	}
-	return all, explain(s.path, rows.Err())
+	return all, rows.Err()
 }
 
 // micros scans a stored time.

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"compress/flate"
 	"context"
 	"database/sql"
 	"errors"
@@ -58,6 +59,8 @@ type writer struct {
 	mu    sync.Mutex
 	conn  *sql.Conn
 	stmts map[string]*sql.Stmt
+	// compressor is large, so it is made when first needed and then kept.
+	compressor *flate.Writer
 }
 
 func newWriter(ctx context.Context, db *sql.DB) (*writer, error) {
@@ -83,7 +86,7 @@ func (w *writer) transact(body func() error) error {
 
 func (w *writer) facts(run int64, f store.Facts) error {
 	for _, r := range f.Records {
-		if err := w.exec(`INSERT INTO records VALUES (?, ?, ?, ?, ?)`, run, r.Unit, r.Key, int64(r.Phase), blob(r.Body)); err != nil {
+		if err := w.exec(`INSERT INTO records VALUES (?, ?, ?, ?, 0, ?)`, run, r.Unit, r.Key, int64(r.Phase), blob(r.Body)); err != nil {
 			return err
 		}
 	}
@@ -114,7 +117,10 @@ func (w *writer) facts(run int64, f store.Facts) error {
 	if err := w.interrupts(run, f); err != nil {
 		return err
 	}
-	return w.events(run, f.Events)
+	if err := w.events(run, f.Events); err != nil || f.Pack == "" {
+		return err
+	}
+	return w.pack(run, f.Pack)
 }
 
 func (w *writer) events(run int64, events []event.Event) error {
@@ -131,7 +137,7 @@ func (w *writer) events(run int64, events []event.Event) error {
 		if err != nil {
 			return err
 		}
-		if err := w.exec(`INSERT INTO events VALUES (?, ?, ?)`, run, e.Seq, line); err != nil {
+		if err := w.exec(`INSERT INTO events VALUES (?, ?, 0, ?)`, run, e.Seq, line); err != nil {
 			return err
 		}
 	}

@@ -16,6 +16,10 @@ import (
 // itself kills the process from being paid for without end.
 const maxLost = 10
 
+// packEvery is how many attempts of a unit pass between requests to pack its
+// journal. A unit with a call or two, as most are, never pays for it.
+const packEvery = 8
+
 // ErrLost means that a call was in flight at too many crashes.
 var ErrLost = fmt.Errorf("the process died during this call %d times", maxLost)
 
@@ -123,6 +127,9 @@ func (j *callJournal) End(out route.Outcome) error {
 		}
 	}
 	j.charge(f, settled)
+	if a.No%packEvery == 0 {
+		f.Pack = j.unit.ID
+	}
 	if out.Err != nil {
 		j.emitFailure(f, &a)
 	}

@@ -146,6 +146,9 @@ type Facts struct {
 	Values []Value
 	// Standing, if set, replaces the run's.
 	Standing *Standing
+	// Pack names a unit whose journal grows long. The store may take the time to
+	// compress it, and the run's events. No reader can tell.
+	Pack string
 }
 
 // Unit is an independent piece of a run, such as a job or a row.

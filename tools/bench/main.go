@@ -31,6 +31,8 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{name: "start", peers: []string{"empty"}, run: benchStart},
+	{name: "agent", peers: []string{"fantasy"}, run: benchAgent},
+	{name: "sessions", run: benchSessions},
 	{name: "steps", peers: []string{"dbos"}, run: benchSteps},
 	{name: "cancel", run: benchCancel},
 }

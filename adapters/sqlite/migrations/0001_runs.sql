@@ -27,19 +27,22 @@ CREATE TABLE units (
     UNIQUE (run, id)
 ) STRICT;
 
+-- Here and in events, a body may be a compressed pack of several: see pack.go.
 CREATE TABLE records (
-    run   INTEGER NOT NULL,
-    unit  TEXT    NOT NULL,
-    key   TEXT    NOT NULL,
-    phase INTEGER NOT NULL,
-    body  BLOB    NOT NULL,
+    run    INTEGER NOT NULL,
+    unit   TEXT    NOT NULL,
+    key    TEXT    NOT NULL,
+    phase  INTEGER NOT NULL,
+    packed INTEGER NOT NULL,
+    body   BLOB    NOT NULL,
     UNIQUE (run, unit, key, phase)
 ) STRICT;
 
 CREATE TABLE events (
-    run  INTEGER NOT NULL,
-    seq  INTEGER NOT NULL,
-    body BLOB    NOT NULL,
+    run    INTEGER NOT NULL,
+    seq    INTEGER NOT NULL,
+    packed INTEGER NOT NULL,
+    body   BLOB    NOT NULL,
     PRIMARY KEY (run, seq)
 ) STRICT, WITHOUT ROWID;
 

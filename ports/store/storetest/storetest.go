@@ -26,6 +26,7 @@ func Run(t *testing.T, database Database) {
 		"a run reads back as it was created":      created,
 		"values outlive their run":                values,
 		"many values are read at once":            manyValues,
+		"packing changes nothing that is read":    packed,
 		"unknown runs":                            unknown,
 		"an id is taken once":                     takenOnce,
 		"a run has one owner":                     oneOwner,
