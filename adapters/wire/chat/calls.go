@@ -65,7 +65,11 @@ func (cs *calls) find(p callPiece) *call {
 	if !indexed {
 		c = cs.latest
 	}
-	if p.ID != "" && (c == nil || c.id != p.ID) {
+	switch {
+	case p.ID == "" || c != nil && c.id == p.ID:
+	case c != nil && c.id == "" && p.Function.Name == "": // The id came late.
+		c.id, cs.byID[p.ID] = p.ID, c
+	default:
 		c = cs.byID[p.ID]
 	}
 	if c == nil || p.Function.Name == "" || c.Name == "" {
