@@ -46,6 +46,8 @@ func (a *answer) write(w http.ResponseWriter) {
 		whole, stream = a.message, a.streamMessage
 	case Responses:
 		whole, stream = a.response, a.streamResponse
+	case Gemini:
+		whole, stream = a.candidate, a.streamCandidate
 	case Chat:
 	}
 	switch {

@@ -14,6 +14,7 @@ type Dialect string
 // The dialects.
 const (
 	Chat      Dialect = "chat"
+	Gemini    Dialect = "gemini"
 	Messages  Dialect = "messages"
 	Responses Dialect = "responses"
 )
@@ -26,6 +27,8 @@ func dialectOf(path string) Dialect {
 		return Messages
 	case strings.HasSuffix(path, "/responses"):
 		return Responses
+	case strings.HasSuffix(path, ":generateContent"), strings.HasSuffix(path, ":streamGenerateContent"):
+		return Gemini
 	}
 	return ""
 }
@@ -63,11 +66,11 @@ type Request struct {
 type ToolResult struct {
 	CallID string
 	Text   string
-	// IsError exists only in the messages dialect.
+	// IsError exists only in the messages and Gemini dialects.
 	IsError bool
 }
 
-// wireRequest is the union of the three dialects, whose names do not clash.
+// wireRequest is the union of the dialects but Gemini, whose names do not clash.
 type wireRequest struct {
 	Model         string `json:"model"`
 	Stream        bool   `json:"stream"`
@@ -147,6 +150,10 @@ func parse(r *http.Request, dialect Dialect, body []byte) (Request, error) {
 		MaxTokens:  cmp.Or(wire.MaxTokens, wire.MaxCompletionTokens, wire.MaxOutputTokens),
 		System:     cmp.Or(wire.System.text(), wire.Instructions),
 		wantsUsage: wire.StreamOptions.IncludeUsage,
+	}
+	if dialect == Gemini {
+		err := req.readGemini()
+		return req, err
 	}
 	req.offer("", wire.Tools)
 	for _, it := range append(wire.Messages, wire.Input...) {

@@ -1,6 +1,6 @@
 // Package modelserver is a scripted model server for tests and benchmarks. It
-// speaks OpenAI chat completions, Anthropic messages and OpenAI Responses,
-// streamed or not, and answers each request with what a Go function says.
+// speaks OpenAI chat completions, OpenAI Responses, Anthropic messages and
+// Gemini, streamed or not, and answers each request with what a Go function says.
 //
 // It shares no code with the product's codecs, so that a mistake in one shows
 // up as a disagreement with the other.
