@@ -8,6 +8,7 @@ import (
 
 	"github.com/moby/moby/api/types/system"
 
+	"github.com/llm-kit-go/llm-kit/adapters/internal/owner"
 	"github.com/llm-kit-go/llm-kit/adapters/internal/stage"
 )
 
@@ -32,7 +33,7 @@ func TestEngineThatWouldIgnoreALimitIsRefused(t *testing.T) {
 }
 
 func TestFieldFault44RootlessEngineRunsCommandsAsItsRoot(t *testing.T) {
-	b := blueprint{engine: &engine{rootless: true}, place: stage.Place{Owner: stage.Owner{UID: 1000, GID: 1000}}}
+	b := blueprint{engine: &engine{rootless: true}, place: stage.Place{Owner: owner.ID{UID: 1000, GID: 1000}}}
 	if got := b.user(); got != "0:0" {
 		t.Errorf("user() = %s, want 0:0", got)
 	}

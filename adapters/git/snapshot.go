@@ -101,7 +101,7 @@ func (s *snapshot) take(ctx context.Context, tracked string) error {
 		if _, err := s.withInput(nulTerminated(lines)).run(ctx, "update-index", "-z", "--index-info"); err != nil {
 			return err
 		}
-		if untracked, err = s.list(ctx, "ls-files", "-z", "--others", "--exclude-per-directory=.gitignore"); err != nil {
+		if untracked, err = s.list(ctx, "ls-files", "-z", "--others", "--exclude-per-directory=.gitignore", "--exclude=*"+workspace.PartialSuffix); err != nil {
 			return err
 		}
 		entries = placeholders(untracked, len(tracked))

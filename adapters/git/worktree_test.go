@@ -50,6 +50,7 @@ func TestSnapshotSeesThroughDisguises(t *testing.T) {
 		"dir for a file":    {"rm run.sh; git init -q run.sh; echo x >run.sh/x", "deleted run.sh, added run.sh/x"},
 		"pipe for a file":   {"rm run.sh; mkfifo run.sh", "deleted run.sh"},
 		"nested":            {"git init -q n; git init -q n/m; git init -q empty; echo x >n/x; echo y >n/m/y", "added n/m/y, added n/x"},
+		"half written":      {"echo x >src/.a" + workspace.PartialSuffix, ""},
 		"no .git":           {"rm .git; echo x >new", "added new"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -8,6 +8,10 @@ import (
 // MaxFile is the size of the largest file that [Files] reads or writes.
 const MaxFile = 4 << 20
 
+// PartialSuffix ends the name of a file that [Files] is still writing. A
+// snapshot leaves out any that a crash left.
+const PartialSuffix = ".llm-kit-partial"
+
 // Files gives an agent the files under one directory. It is safe for
 // concurrent use and holds nothing open between calls.
 //
@@ -24,5 +28,6 @@ type Files interface {
 	Walk(ctx context.Context, path string) iter.Seq2[string, error]
 }
 
-// OpenFiles returns the Files of an absolute directory.
+// OpenFiles returns the Files of an absolute directory. It must be one that
+// commands cannot replace: the top of a worktree, never a directory inside it.
 type OpenFiles func(dir string) Files

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/llm-kit-go/llm-kit/adapters/internal/owner"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox"
 )
 
@@ -19,28 +20,28 @@ const (
 )
 
 // checkSpec returns the owner of a sound spec's directory.
-func checkSpec(spec sandbox.Spec) (Owner, error) {
+func checkSpec(spec sandbox.Spec) (owner.ID, error) {
 	info, err := statDir("the directory", spec.Dir)
 	if err != nil {
-		return Owner{}, err
+		return owner.ID{}, err
 	}
 	if l := spec.Limits; l.MemoryMB < 0 || l.PIDs < 0 || !(l.CPUs >= 0) {
-		return Owner{}, fmt.Errorf("limits cannot be negative: %+v", l)
+		return owner.ID{}, fmt.Errorf("limits cannot be negative: %+v", l)
 	}
 	// A command could swap a directory inside Dir for a link to any other, and
 	// the next container would mount that.
 	if spec.State != "" && (!filepath.IsAbs(spec.State) || Within(spec.Dir, spec.State)) {
-		return Owner{}, fmt.Errorf("the state directory %s must be absolute, and outside %s", spec.State, spec.Dir)
+		return owner.ID{}, fmt.Errorf("the state directory %s must be absolute, and outside %s", spec.State, spec.Dir)
 	}
 	for name, dir := range spec.Caches {
 		if _, err := statDir("the cache "+name, dir); err != nil {
-			return Owner{}, err
+			return owner.ID{}, err
 		}
 		if Within(spec.Dir, dir) {
-			return Owner{}, fmt.Errorf("the cache %s must be outside %s", name, spec.Dir)
+			return owner.ID{}, fmt.Errorf("the cache %s must be outside %s", name, spec.Dir)
 		}
 	}
-	return ownerOf(info), errors.Join(checkEnv(spec.Env), checkNames(slices.Collect(maps.Keys(spec.Caches))...))
+	return owner.Of(info), errors.Join(checkEnv(spec.Env), checkNames(slices.Collect(maps.Keys(spec.Caches))...))
 }
 
 func statDir(what, dir string) (os.FileInfo, error) {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/llm-kit-go/llm-kit/adapters/internal/owner"
 	"github.com/llm-kit-go/llm-kit/adapters/internal/wipe"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox"
 )
@@ -20,7 +21,7 @@ type exchange struct {
 	root  *os.Root // On Place.Exchange.
 	name  string   // Of the directory in it.
 	seen  string   // Its path for commands.
-	owner Owner
+	owner owner.ID
 }
 
 func newExchange(place Place, seen string) (*exchange, error) {
@@ -30,7 +31,7 @@ func newExchange(place Place, seen string) (*exchange, error) {
 	}
 	e := &exchange{root: root, name: rand.Text(), owner: place.Owner}
 	e.seen = seen + "/" + e.name
-	if err := errors.Join(root.Mkdir(e.name, 0o700), e.owner.give(root.Lchown, e.name)); err != nil {
+	if err := errors.Join(root.Mkdir(e.name, 0o700), e.owner.Give(root.Lchown, e.name)); err != nil {
 		e.close()
 		return nil, err
 	}
@@ -57,7 +58,7 @@ func (e *exchange) prepare(cmd sandbox.Command) (call Call, err error) {
 
 func (e *exchange) write(name string, content []byte) error {
 	name = filepath.Join(e.name, name)
-	return errors.Join(e.root.WriteFile(name, content, 0o600), e.owner.give(e.root.Lchown, name))
+	return errors.Join(e.root.WriteFile(name, content, 0o600), e.owner.Give(e.root.Lchown, name))
 }
 
 func (e *exchange) collect(variables []string) map[string]sandbox.File {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/llm-kit-go/llm-kit/adapters/internal/owner"
 	"github.com/llm-kit-go/llm-kit/adapters/internal/wipe"
 	"github.com/llm-kit-go/llm-kit/ports/process"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox"
@@ -39,13 +40,13 @@ type Call struct {
 type Place struct {
 	Home, Exchange string
 	// Owner owns those, as it does Spec.Dir.
-	Owner Owner
+	Owner owner.ID
 }
 
 // Open checks spec, makes its directories, and returns a sandbox around the
 // Runner that start returns.
 func Open(spec sandbox.Spec, start func(Place) (Runner, error)) (_ sandbox.Sandbox, err error) {
-	owner, err := checkSpec(spec)
+	id, err := checkSpec(spec)
 	if err != nil {
 		return nil, fmt.Errorf("sandbox: %w", err)
 	}
@@ -62,9 +63,9 @@ func Open(spec sandbox.Spec, start func(Place) (Runner, error)) (_ sandbox.Sandb
 			err = errors.Join(err, wipe.Dir(s.temporary))
 		}
 	}()
-	s.place = Place{Home: filepath.Join(state, "home"), Exchange: filepath.Join(state, "exchange"), Owner: owner}
+	s.place = Place{Home: filepath.Join(state, "home"), Exchange: filepath.Join(state, "exchange"), Owner: id}
 	for _, dir := range []string{s.place.Home, s.place.Exchange} {
-		if err := errors.Join(os.MkdirAll(dir, 0o700), owner.give(os.Lchown, dir)); err != nil {
+		if err := errors.Join(os.MkdirAll(dir, 0o700), id.Give(os.Lchown, dir)); err != nil {
 			return nil, fmt.Errorf("sandbox: %w", err)
 		}
 	}
