@@ -64,6 +64,13 @@ type Spec struct {
 	Created map[string]any
 }
 
+// NewID returns a random id for a run.
+func NewID() string {
+	var id [16]byte
+	_, _ = rand.Read(id[:]) // It never fails.
+	return hex.EncodeToString(id[:])
+}
+
 // CheckID says why id cannot name a run, if it cannot.
 func CheckID(id string) error {
 	const allowed = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-"
@@ -84,9 +91,7 @@ func CheckUnitID(id string) error {
 // Create stores a run and returns it, owned by the caller, who must Close it.
 func (e *Engine) Create(ctx context.Context, spec Spec) (*Run, error) {
 	if spec.ID == "" {
-		var id [16]byte
-		_, _ = rand.Read(id[:]) // It never fails.
-		spec.ID = hex.EncodeToString(id[:])
+		spec.ID = NewID()
 	}
 	if err := CheckID(spec.ID); err != nil {
 		return nil, err

@@ -28,6 +28,7 @@ const (
 
 // app is what every command has.
 type app struct {
+	args           []string
 	stdin          *os.File
 	stdout, stderr *os.File
 	// settings is filled in by flags.
@@ -37,7 +38,7 @@ type app struct {
 
 // Main runs the command line and returns its exit code.
 func Main(args []string) int {
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, settings: wire.Settings{Redactor: redact.New()}}
+	a := &app{args: args, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, settings: wire.Settings{Redactor: redact.New()}}
 	var err error
 	if a.settings.Env, err = kit.SystemEnv(); err != nil {
 		return a.report(exit(exitRunner, err), nil)
@@ -67,7 +68,7 @@ func (a *app) root() *cobra.Command {
 	}
 	add(groupEveryday, "Everyday:", a.ask(), a.chat(), a.runs(), a.doctor(), a.version())
 	add(groupCalls, "Calls:", a.completion(), a.models(), a.consent(), a.account(), a.credential(), a.provider())
-	add(groupUnattended, "Unattended:", a.jobs())
+	add(groupUnattended, "Unattended:", a.jobs(), a.supervise())
 	root.AddCommand(shellCompletion())
 	return root
 }

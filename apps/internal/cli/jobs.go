@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,6 +67,7 @@ func (a *app) newRunCommand(cmd *cobra.Command, createStore bool, source func(ar
 		pass   job.Pass
 		models []string
 		id     string
+		detach bool
 	)
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -74,6 +76,9 @@ func (a *app) newRunCommand(cmd *cobra.Command, createStore bool, source func(ar
 			return func(file *job.File, runner *job.Runner) error {
 				if _, err := runner.Registry.Resolve(models); err != nil {
 					return fmt.Errorf("--model: %w", err)
+				}
+				if detach {
+					return a.detach(ctx, runner.Engine.Store(), cmp.Or(id, durable.NewID()), true)
 				}
 				file.UseModels(a.settings.Env.AnchorModels(runner.Registry, a.settings.Env.Dir, models))
 				a.noteReplay(runner.Registry, file)
@@ -88,20 +93,28 @@ func (a *app) newRunCommand(cmd *cobra.Command, createStore bool, source func(ar
 		return durable.CheckID(s)
 	})
 	a.passFlags(cmd, &pass)
+	detachFlag(cmd, &detach)
 	return cmd
 }
 
 func (a *app) jobsResume() *cobra.Command {
 	var pass job.Pass
+	var detach bool
 	cmd := &cobra.Command{
 		Use: "resume RUN", Short: "Go on with a run, repeating no call that was recorded", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.work(cmd.Context(), &pass, func(ctx context.Context, w *watcher) any {
-				return func(runner *job.Runner) error { return w.finish(runner, args[0], runner.Resume(ctx, args[0], pass)) }
+				return func(runner *job.Runner) error {
+					if detach {
+						return a.detach(ctx, runner.Engine.Store(), args[0], false)
+					}
+					return w.finish(runner, args[0], runner.Resume(ctx, args[0], pass))
+				}
 			})
 		},
 	}
 	a.passFlags(cmd, &pass)
+	detachFlag(cmd, &detach)
 	return cmd
 }
 
