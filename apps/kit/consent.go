@@ -31,7 +31,11 @@ func LoadConsent(env Env) (route.ConsentPolicy, error) {
 	read := func(f yamlfile.Fields, into route.Consent) route.Consent {
 		for _, class := range classes {
 			if value := f.Get(class); value.Present() {
-				into[route.Class(class)] = value.Bool()
+				// YAML would also take "yes", which other readers of this JSON do not.
+				text := string(value.JSON())
+				if into[route.Class(class)] = text == "true"; text != "true" && text != "false" {
+					value.Want("true or false")
+				}
 			}
 		}
 		return into

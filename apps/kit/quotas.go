@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,12 +17,15 @@ import (
 // has a small file of its own, so that writers need no lock.
 type Quotas struct{ Env Env }
 
-func (q Quotas) path(pool string) string {
-	dir := q.Env.userDir("XDG_STATE_HOME", filepath.Join(".local", "state"))
+func (q Quotas) path(pool string) string { return q.Env.stateFile("quotas", pool, ".json") }
+
+// stateFile returns the place of what we remember about a subject, or "" for a user with no home.
+func (e Env) stateFile(folder, subject, ext string) string {
+	dir := e.userDir("XDG_STATE_HOME", filepath.Join(".local", "state"))
 	if dir == "" {
 		return ""
 	}
-	return filepath.Join(dir, "quotas", fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(pool))))
+	return filepath.Join(dir, folder, fmt.Sprintf("%.16x%s", sha256.Sum256([]byte(subject)), ext))
 }
 
 // Get implements [route.Quotas].
@@ -55,7 +57,7 @@ func (q Quotas) Forget(pool string) error {
 // writePrivate replaces a file atomically. A new file or folder is the user's alone.
 func writePrivate(path string, data []byte) error {
 	if path == "" {
-		return errors.New("there is no home directory to keep the file in: set HOME")
+		return errNoHome
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err

@@ -9,27 +9,37 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// updatePrivate replaces a user's file with what next makes of it. Processes take
-// turns, so that none undoes the change of another.
-func updatePrivate(path string, next func() ([]byte, error)) (err error) {
+var errNoHome = errors.New("there is no home directory to keep the file in: set HOME")
+
+// updatePrivate replaces a user's file with what next makes of it.
+func updatePrivate(path string, next func() ([]byte, error)) error {
 	if path == "" {
-		return writePrivate(path, nil) // which says why there is no path
+		return errNoHome
 	}
 	// Dotfile managers link such files, and a rename would replace the link.
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	return locked(path+".lock", func() error {
+		data, err := next()
+		if err != nil {
+			return err
+		}
+		return writePrivate(path, data)
+	})
+}
+
+// locked has processes take turns at change, so that none undoes the work of another.
+func locked(lockFile string, change func() error) error {
+	if lockFile == "" {
+		return errNoHome
+	}
+	if err := os.MkdirAll(filepath.Dir(lockFile), 0o700); err != nil {
 		return err
 	}
-	lock := flock.New(path + ".lock")
+	lock := flock.New(lockFile)
 	if err := lock.Lock(); err != nil {
-		return fmt.Errorf("lock %s: %w", path, err)
+		return fmt.Errorf("lock %s: %w", lockFile, err)
 	}
-	defer func() { err = errors.Join(err, lock.Unlock()) }()
-	data, err := next()
-	if err != nil {
-		return err
-	}
-	return writePrivate(path, data)
+	return errors.Join(change(), lock.Unlock())
 }

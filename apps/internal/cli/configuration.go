@@ -29,7 +29,7 @@ func (a *app) using(use any) func(*cobra.Command, []string) error {
 func (a *app) projectRootFlag(cmd *cobra.Command) {
 	cmd.PersistentFlags().Func("project-root", "the project's `DIR` (default the current one)", func(dir string) error {
 		env := &a.settings.Env
-		env.Dir = env.Abs(env.Dir, dir)
+		*env = env.InProject(env.Abs(env.Dir, dir))
 		if info, err := os.Stat(env.Dir); err != nil || !info.IsDir() {
 			return errors.New("it is not a directory")
 		}

@@ -15,7 +15,7 @@ import (
 func (a *app) models() *cobra.Command {
 	cmd := group("models", "List, check and choose among models",
 		a.modelsEndpoints(), a.modelsProbe(), a.modelsList(), a.modelsDescribe(), a.modelsResolve(),
-		a.modelsUsage(), a.recordHalt(), a.clearHalt(),
+		a.modelsCatalog(), a.modelsProject(), a.modelsUsage(), a.recordHalt(), a.clearHalt(),
 	)
 	cmd.Example = "  llm-kit models endpoints\n  llm-kit models describe sonnet,luna --consent"
 	a.jsonFlag(cmd)
@@ -44,7 +44,7 @@ func (a *app) modelsEndpoints() *cobra.Command {
 				class = router.Classify(ctx, e, checkup().Dir)
 			}
 			view["cost"], views[e.ID] = viewClass(class), view
-			if rows[i] = []string{e.ID, e.Kind, e.Model, cmp.Or(string(class.Class), "by its login")}; *verify {
+			if rows[i] = []string{e.ID, e.Kind, e.Model, cmp.Or(string(class.Class), notProbed)}; *verify {
 				view["reachability"], rows[i] = found[i], append(rows[i], string(found[i].Reach), found[i].Detail)
 			}
 		}

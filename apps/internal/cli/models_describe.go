@@ -144,7 +144,7 @@ func (a *app) printStandings(standings []route.Standing, o describeOptions) erro
 			rendered = append(rendered, view)
 		}
 	}
-	consent := map[string]any{"optional": true, "in_use": o.consent.Policy, "scope": orNull(o.consent.Scope)}
+	consent := consentNote(o.consent)
 	if o.consent.Policy {
 		var err error
 		if consent["policy"], err = viewConsent(a.settings.Env, o.consent.Scope); err != nil {

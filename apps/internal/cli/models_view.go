@@ -6,6 +6,9 @@ import (
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
 
+// notProbed stands in a table for the class of a coding CLI whose login was not looked at.
+const notProbed = "by its login"
+
 // entryKind is the coarse kind that programs branch on. The registry's own is "provider".
 func entryKind(e route.Entry) string {
 	if e.IsHarness() {
@@ -50,6 +53,10 @@ func sentEffort(e route.Entry) string {
 		return e.DefaultEffort
 	}
 	return wire.Effort(e.Provider, llm.Request{Effort: e.DefaultEffort})
+}
+
+func consentNote(choice route.ConsentChoice) map[string]any {
+	return map[string]any{"optional": true, "in_use": choice.Policy, "scope": orNull(choice.Scope)}
 }
 
 func viewClass(c route.Classified) map[string]any {
