@@ -2,6 +2,8 @@ package completion
 
 import (
 	"cmp"
+	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/llm-kit-go/llm-kit/domain/policy"
@@ -17,16 +19,29 @@ const (
 // controlExtras are the extras that a coding CLI reads.
 var controlExtras = []string{"sandbox", "network", "add_dirs", "native_subagents", "codex_config"}
 
+// ReadControls splits a request's extras into those that control a coding CLI, and the rest.
+func ReadControls(extras map[string]json.RawMessage) (c harness.Controls, rest map[string]json.RawMessage, err error) {
+	f := newFields("extras.", extras)
+	c, rest = readControls(f), maps.Clone(extras)
+	maps.DeleteFunc(rest, func(name string, _ json.RawMessage) bool { return slices.Contains(controlExtras, name) })
+	return c, rest, f.err()
+}
+
+func readControls(extras fields) harness.Controls {
+	codex := readCodexConfig(extras)
+	extras = extras.as(KindConfiguration)
+	return harness.Controls{
+		Codex: codex, Sandbox: harness.Sandbox(extras.name("sandbox")), Network: extras.flag("network"),
+		AddDirs: get[[]string](extras, "add_dirs", "a list of paths"), NativeSubagents: extras.name("native_subagents"),
+	}
+}
+
 // fitHarness makes the task's controls. Whether the CLI can deliver them is for
 // its adapter to say.
 func (p *plan) fitHarness(t Task) error {
 	extras := newFields("extras.", t.Extras)
-	codex := readCodexConfig(extras)
-	extras = extras.as(KindConfiguration)
-	c := harness.Controls{
-		TextOnly: t.Dir == "", Codex: codex, Sandbox: harness.Sandbox(extras.name("sandbox")), Network: extras.flag("network"),
-		AddDirs: get[[]string](extras, "add_dirs", "a list of paths"), NativeSubagents: extras.name("native_subagents"),
-	}
+	c := readControls(extras)
+	c.TextOnly = t.Dir == ""
 	var allowErr, denyErr error
 	c.Allow, allowErr = policy.ParseRules(t.AllowedTools)
 	c.Deny, denyErr = policy.ParseDenials(t.DisallowedTools)
