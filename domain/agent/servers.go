@@ -77,14 +77,22 @@ func (p *serverPlugin) connect(ctx context.Context, connector toolserver.Connect
 	if err != nil {
 		return err
 	}
-	var missing, names []string
-	if p.exposed, missing = p.server.Expose(offered); len(missing) == 0 {
-		return nil
+	p.exposed, err = Exposed(p.server, offered)
+	return err
+}
+
+// Exposed returns those of a server's tools that a model is offered. An allowed
+// tool that the server lacks is an error, since it is most likely misspelt.
+func Exposed(server toolserver.Server, offered []toolserver.Tool) ([]toolserver.Tool, error) {
+	exposed, missing := server.Expose(offered)
+	if len(missing) == 0 {
+		return exposed, nil
 	}
+	var names []string
 	for _, t := range offered {
 		names = append(names, t.Name)
 	}
-	return fmt.Errorf("MCP server %q has no tool %q: %s", p.server.Name, missing[0], spell.Hint(missing[0], names))
+	return nil, fmt.Errorf("MCP server %q has no tool %q: %s", server.Name, missing[0], spell.Hint(missing[0], names))
 }
 
 func (p *serverPlugin) Name() string { return "mcp:" + p.server.Name }

@@ -14,6 +14,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/ports/money"
 	"github.com/llm-kit-go/llm-kit/ports/store"
+	"github.com/llm-kit-go/llm-kit/ports/toolserver"
 )
 
 type chatOptions struct {
@@ -40,7 +41,10 @@ Answers go to stdout; tool calls, tokens and cost go to stderr. Ctrl-C cancels a
 turn, and Ctrl-D leaves. Without a terminal, each line of stdin is one prompt.
 
 With a PROMPT it answers once, and exits with 0 only for a whole answer. A - among
-the words stands for stdin.`,
+the words stands for stdin.
+
+It asks before an llm_config.yaml that it merely found starts a command or sends a
+credential. To agree beforehand, name the file with --config.`,
 		Example: `  llm-kit chat -m ollama/llama3.2
   llm-kit chat --session trip "What time is it in Tokyo?"`,
 		RunE: func(cmd *cobra.Command, words []string) (err error) {
@@ -77,6 +81,9 @@ func (a *app) runChat(ctx context.Context, o *chatOptions) error {
 	if err != nil {
 		return err
 	}
+	if err := a.confirmFound(ctx, cfg); err != nil {
+		return err
+	}
 	if len(o.models) > 0 {
 		cfg.Models = o.models
 	}
@@ -90,8 +97,8 @@ func (a *app) runChat(ctx context.Context, o *chatOptions) error {
 	if cfg.LogEvents {
 		opts.OnEvent = agent.LogEvents(slog.New(slog.NewTextHandler(a.stderr, nil)))
 	}
-	talk := func(backends kit.Backends, router *route.Router) error {
-		opts.Backends, opts.Router = &backends, router
+	talk := func(backends kit.Backends, router *route.Router, servers toolserver.Connector) error {
+		opts.Backends, opts.Router, opts.MCP = &backends, router, servers
 		return a.talk(ctx, o, cfg, opts)
 	}
 	// A single answer that nobody can come back to leaves nothing behind.
@@ -99,9 +106,9 @@ func (a *app) runChat(ctx context.Context, o *chatOptions) error {
 		return wire.Run(ctx, a.settings, talk)
 	}
 	a.settings.CreateStore = !o.resumes()
-	return wire.Run(ctx, a.settings, func(backends kit.Backends, router *route.Router, sessions store.Store) error {
+	return wire.Run(ctx, a.settings, func(backends kit.Backends, router *route.Router, servers toolserver.Connector, sessions store.Store) error {
 		opts.Store = sessions
-		return talk(backends, router)
+		return talk(backends, router, servers)
 	})
 }
 

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/llm-kit-go/llm-kit/apps/kit"
+	"github.com/llm-kit-go/llm-kit/ports/secret"
+	"github.com/llm-kit-go/llm-kit/ports/toolserver"
+)
+
+// confirmFound asks before a config that nobody named starts a command or sends
+// a credential. It may have come with a clone, and then its own
+// allow_host_execution is a stranger's word.
+func (a *app) confirmFound(ctx context.Context, cfg kit.Config) error {
+	var asks []string
+	for _, server := range cfg.MCPServers {
+		if ask := serverAsk(server); ask != "" {
+			asks = append(asks, "  "+visible(server.Name)+": "+ask)
+		}
+	}
+	if !cfg.Found || len(asks) == 0 {
+		return nil
+	}
+	// Not redacted: what looks like a secret may be the very part to read.
+	fmt.Fprintf(a.stderr, "%s was found here, and its MCP servers would:\n%s\n", visible(cfg.Path), strings.Join(asks, "\n"))
+	refusal := exit(exitUsage, fmt.Errorf("nothing was started. If you trust the file, name it: --config %s", kit.ConfigFile))
+	input := newLineReader(a.stdin, a.stderr)
+	if !input.interactive() {
+		return refusal
+	}
+	ctx, release := stoppable(ctx)
+	defer release()
+	answer, err := input.read(ctx, "Allow this? [y/N] ")
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return refusal
+	}
+	return nil
+}
+
+// serverAsk says what connecting to a server would do that needs consent, if anything.
+func serverAsk(server toolserver.Server) string {
+	switch {
+	case len(server.AllowedTools) == 0: // It is not connected.
+		return ""
+	case server.Stdio != nil:
+		var words []string
+		for _, name := range server.Stdio.Variables() {
+			value := visible(server.Stdio.Env[name])
+			if ref, ok := server.Stdio.EnvRefs[name]; ok {
+				value = "<your credential " + ref.String() + ">"
+			}
+			words = append(words, visible(name)+"="+value)
+		}
+		for _, word := range append([]string{server.Stdio.Command}, server.Stdio.Args...) {
+			words = append(words, visible(word))
+		}
+		return "run " + strings.Join(words, " ") + " in " + visible(server.Stdio.Dir)
+	case server.HTTP.AuthRef != secret.Ref{}:
+		address, _ := url.Parse(server.HTTP.URL) // The loader has checked it.
+		return fmt.Sprintf("send your credential %s to %s", server.HTTP.AuthRef, visible(address.Host))
+	}
+	return ""
+}
+
+// visible quotes a word in which a terminal would hide or blur something.
+func visible(word string) string {
+	if word == "" || strings.ContainsFunc(word, func(r rune) bool { return r <= ' ' || r == '"' || r >= unicode.MaxASCII }) {
+		return strconv.QuoteToASCII(word)
+	}
+	return word
+}
