@@ -19,9 +19,10 @@ import (
 // The column "packed" is the number of bodies in a row's pack, or one of these.
 const (
 	loose = 0
-	// inEarlier marks a record whose body is the next in its unit's latest pack.
-	// Its row stays, so that its key is still taken.
-	inEarlier = -1
+	// continued marks the further records of a unit's latest pack. Their rows stay,
+	// so that their keys are still taken, and each holds a slice of the pack:
+	// small rows fill a page, where one large row would leave much of it empty.
+	continued = -1
 )
 
 // packLimit is the most bodies in a pack.
@@ -52,13 +53,14 @@ func (w *writer) packRecords(run int64, unit string) error {
 			return err
 		}
 	}
-	body, packed := w.compress(rows), len(rows)
-	for _, r := range rows {
+	pack, packed := w.compress(rows), len(rows)
+	for i, r := range rows {
+		slice := pack[len(pack)*i/len(rows) : len(pack)*(i+1)/len(rows)]
 		if err := w.exec(`INSERT INTO records (rowid, run, unit, key, phase, body, packed) VALUES (?, ?, ?, ?, ?, ?, ?)`,
-			r.no, run, unit, r.Key, int64(r.Phase), body, packed); err != nil {
+			r.no, run, unit, r.Key, int64(r.Phase), slice, packed); err != nil {
 			return err
 		}
-		body, packed = []byte{}, inEarlier
+		packed = continued
 	}
 	return nil
 }
@@ -132,24 +134,35 @@ func unpack(body []byte, packed int64) ([][]byte, error) {
 	return bodies, nil
 }
 
-// recordScanner reads records in the order of their rowids. It holds, by unit,
-// the bodies that are left of the latest pack.
-type recordScanner map[string][][]byte
-
-func (left recordScanner) scan(rows *sql.Rows, r *store.Record) error {
-	var packed int64
-	err := rows.Scan(&r.Unit, &r.Key, &r.Phase, &packed, &r.Body)
-	if err != nil || packed == loose {
-		return err
+// unpackRecords returns the records of rows that are in the order of their rowids.
+func unpackRecords(rows []packable) ([]store.Record, error) {
+	var records []store.Record
+	for i, first := range rows {
+		if first.packed > 0 {
+			if err := spread(rows[i:]); err != nil {
+				return nil, err
+			}
+		}
+		if rows[i].packed != loose {
+			return nil, errDamagedPack
+		}
+		records = append(records, rows[i].Record)
 	}
-	if packed != inEarlier {
-		if left[r.Unit], err = unpack(r.Body, packed); err != nil {
-			return err
+	return records, nil
+}
+
+// spread gives back their bodies to the records of the pack that starts at rows[0].
+func spread(rows []packable) error {
+	var members []*packable
+	var pack []byte
+	for i := 0; i < len(rows) && int64(len(members)) < rows[0].packed; i++ {
+		if rows[i].Unit == rows[0].Unit {
+			members, pack = append(members, &rows[i]), append(pack, rows[i].Body...)
 		}
 	}
-	if len(left[r.Unit]) == 0 {
-		return errDamagedPack
+	bodies, err := unpack(pack, int64(len(members)))
+	for i, body := range bodies {
+		members[i].Body, members[i].packed = body, loose
 	}
-	r.Body, left[r.Unit] = left[r.Unit][0], left[r.Unit][1:]
-	return nil
+	return err
 }

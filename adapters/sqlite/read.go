@@ -47,12 +47,18 @@ func (s *Store) Units(ctx context.Context, run string) ([]store.Unit, error) {
 
 // Records implements [store.Reader].
 func (s *Store) Records(ctx context.Context, run, unit string) ([]store.Record, error) {
-	scan := recordScanner{}.scan
-	const records = `SELECT unit, key, phase, packed, body FROM records` + ofRun
-	if unit == "" {
-		return query(ctx, s, scan, records+`ORDER BY rowid`, run)
+	text, args := `SELECT unit, key, phase, packed, body FROM records`+ofRun, []any{run}
+	if unit != "" {
+		text, args = text+`AND unit = ? `, append(args, unit)
 	}
-	return query(ctx, s, scan, records+`AND unit = ? ORDER BY rowid`, run, unit)
+	rows, err := query(ctx, s, func(rows *sql.Rows, r *packable) error {
+		return rows.Scan(&r.Unit, &r.Key, &r.Phase, &r.packed, &r.Body)
+	}, text+`ORDER BY rowid`, args...)
+	if err != nil {
+		return nil, err
+	}
+	records, err := unpackRecords(rows)
+	return records, explain(s.path, err)
 }
 
 // Events implements [store.Reader].
