@@ -53,6 +53,9 @@ type PassedBy struct {
 	Detail      string            `json:"detail"`
 }
 
+// excluded is the disposition of an entry that was called, and halted.
+const excluded route.Disposition = "excluded"
+
 func (f *Floor) Error() string { return f.Message }
 
 func newFloor(declared []string, skipped []route.Skip) *Floor {
@@ -111,11 +114,7 @@ func (c Caller) fallBack(ctx context.Context, entries []route.Entry, req *Direct
 		if last.Routing = routing; attempt.Halt == "" {
 			return last, nil
 		}
-		skip := route.Skip{ID: e.ID, Disposition: route.OutOfQuota, Detail: o.failure.Message}
-		if o.halt == nil || o.halt.Kind == llm.Auth {
-			skip.Disposition = route.Unreachable
-		}
-		skipped = append(skipped, skip)
+		skipped = append(skipped, route.Skip{ID: e.ID, Disposition: excluded, Detail: o.failure.Message})
 	}
 	floor := newFloor(req.Endpoints, skipped)
 	if last == nil {

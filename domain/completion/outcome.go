@@ -33,8 +33,9 @@ type Failure struct {
 
 // Halt is a failure that any other call to the model would meet too.
 type Halt struct {
-	Kind       llm.ErrorKind `json:"kind"`
-	RetryAfter float64       `json:"retry_after_s,omitempty"`
+	Kind llm.ErrorKind `json:"kind"`
+	// RetryAfter is the seconds that the provider asked for, or nil.
+	RetryAfter *float64 `json:"retry_after_s"`
 }
 
 // outcome is how a plan turned out.
@@ -64,6 +65,11 @@ func (c Caller) check(ctx context.Context, p *plan) error {
 		return refusalFor(skip.Err, skip.String())
 	case route.SwitchedOff:
 		return Refuse(KindConsent, "%s; 'llm-kit consent show' says how to allow them", skip)
+	case route.Unroutable:
+		// A CLI whose login cannot be probed has not shown that it is unmetered.
+		if p.entry.Class().Class == "" && !p.call.Consent.Allows(route.Metered) {
+			return Refuse(KindConsent, "%s; consent excludes metered models, and no subscription was found", skip)
+		}
 	}
 	return nil // A missing key or program is reported as a call that failed.
 }
@@ -117,7 +123,10 @@ func (o *outcome) fail(e *llm.Error, hasSchema bool) {
 	usedUpSilently := e.Kind == llm.CutOff && strings.TrimSpace(o.text()) == ""
 	switch {
 	case route.IsHalt(e.Kind) && e.Kind != llm.Unreachable:
-		o.failure.Code, o.halt = string(e.Kind), &Halt{e.Kind, e.RetryAfter.Seconds()}
+		o.failure.Code, o.halt = string(e.Kind), &Halt{Kind: e.Kind}
+		if e.RetryAfter > 0 {
+			o.halt.RetryAfter = new(e.RetryAfter.Seconds())
+		}
 	case e.Kind == llm.Timeout:
 		o.failure.Code = CodeTimeout
 	case hasSchema && route.IsVerdict(e.Kind) && !usedUpSilently:
