@@ -86,7 +86,7 @@ func readPaths(f fields, key string) (paths []string) {
 	for i, item := range get[[]any](f, key, "a list of relative paths") {
 		name, _ := item.(string)
 		clean := path.Clean(name)
-		hasDrive := len(name) > 1 && name[1] == ':'
+		hasDrive := len(clean) > 1 && clean[1] == ':'
 		switch {
 		case clean == "." || path.IsAbs(name) || hasDrive || strings.ContainsAny(name, "\\\x00") || slices.Contains(strings.Split(name, "/"), ".."):
 			f.fail(KindPath, `%s[%d] must be the relative path of a file, written with "/" and without ".."`, key, i)

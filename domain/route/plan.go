@@ -112,6 +112,9 @@ func (r *Router) plan(ctx context.Context, call *Call) (targets []target, skippe
 
 // prepare fills in t, or says why it cannot serve the call.
 func (r *Router) prepare(ctx context.Context, call *Call, t *target) *Skip {
+	if t.Disabled {
+		return &Skip{Disposition: SwitchedOff, Detail: DisabledReason}
+	}
 	// An excluded entry's key is not even read.
 	if t.class = t.Class(); t.class.Class != "" && !call.Consent.Allows(t.class.Class) {
 		return switchedOff(t.class)
