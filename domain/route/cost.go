@@ -49,7 +49,7 @@ func (r *Router) tariff(e *Entry, class Class) tariff {
 	switch {
 	case e.upstream != nil:
 		return r.tariff(e.upstream, class)
-	case class == Local || class == Subscription || e.Billing.Unmetered:
+	case class == Local || class == Subscription || e.Billing.Unmetered && e.tiers == nil:
 		return tariff{source: CostFree}
 	case e.Price != nil:
 		return tariff{*e.Price, CostPriced}

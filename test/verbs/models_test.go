@@ -39,6 +39,9 @@ func TestCostClasses(t *testing.T) {
 	}
 	p.Registry(entries...)
 	want(t, p.Run("models", "endpoints").Exits(0).Stdout, append(wants, "default=<nil>", "capabilities.codex-cli.params.images=true")...)
+	// A front door's word that it is free does not outweigh a tier that is not.
+	p.Registry("tier: {kind: openai, model: m, routing: {group: g}}", "door: {base_url: "+deadServer(t)+", model: g, frontdoor: true"+free+"}")
+	p.Run("ask", "-m", "door", "--budget", "1", "hi").Exits(2, "cannot be bounded")
 }
 
 func TestBadRegistry(t *testing.T) {
