@@ -26,12 +26,6 @@ const (
 	MaxAttempts = 1000
 )
 
-// sharedJobKeys are the keys of a job that defaults: may also give.
-var sharedJobKeys = []string{
-	"prompt", "system", "user", "models", "schema", "contract", "command", "contract_directory",
-	"directory", "cwd", "max_attempts", "options",
-}
-
 // LoadJobs reads a job file. If models is not empty, it replaces every job's own.
 func LoadJobs(env Env, registry *route.Registry, path string, models []string) (*job.File, error) {
 	source, err := yamlfile.Read(path)
@@ -45,14 +39,7 @@ func LoadJobs(env Env, registry *route.Registry, path string, models []string) (
 	}
 	list := source.Root
 	if list.Name = "jobs"; !list.IsList() {
-		top := source.Root.Fields("jobs", "defaults", "max_parallel", "budget", "timeout")
-		file.MaxParallel, file.Timeout = top.Get("max_parallel").Int(1, MaxParallel), top.Get("timeout").Duration()
-		if node := top.Get("budget"); node.Present() {
-			limit, err := budget.ParseCap(node.Word())
-			node.Check(err)
-			file.Budget = &limit
-		}
-		list, r.defaults = top.Get("jobs"), newJobFields(top.Get("defaults"), sharedJobKeys)
+		list = r.readTop(source.Root, file)
 	}
 	items := list.Items()
 	switch {
@@ -60,32 +47,67 @@ func LoadJobs(env Env, registry *route.Registry, path string, models []string) (
 		list.Fail("there are %d jobs, and the limit is %d", len(items), MaxJobs)
 		items = nil
 	case len(items) == 0 && source.Err() == nil:
-		list.Fail("there are no jobs: list them under jobs:")
+		list.Missing("there are no jobs: list them under jobs:")
 	}
-	keys := append([]string{"id"}, sharedJobKeys...)
 	for _, item := range items {
 		if item.Name = "a job"; !item.Present() {
 			item.Fail("a job is empty")
-		} else if f := newJobFields(item, keys); item.IsMap() {
+		} else if f := newJobFields(item, jobKeys); item.IsMap() {
 			file.Jobs = append(file.Jobs, r.read(f))
+		}
+	}
+	if source.Err() == nil { // Otherwise a part may only seem to be missing.
+		for _, fault := range file.Faults() {
+			f := newJobFields(items[fault.Job], jobKeys)
+			f.under(fault.Key).Or(r.defaults.under(fault.Key)).Or(f.id).Fail("job %q: %v", file.Jobs[fault.Job].ID, fault.Err)
 		}
 	}
 	return file, source.Err()
 }
 
-// jobFields holds the values of a job, or of the defaults, under one name each.
+// readTop reads the settings of the whole file, and returns its list of jobs.
+func (r *jobReader) readTop(root yamlfile.Node, file *job.File) yamlfile.Node {
+	top := root.Fields("jobs", "defaults", "max_parallel", "budget", "timeout", "quota_wait", "disallowed_tools", "workspace_root")
+	file.MaxParallel, file.Timeout = top.Get("max_parallel").Int(1, MaxParallel), top.Get("timeout").Duration()
+	file.DisallowedTools = readRules(top.Get("disallowed_tools"))
+	if node := top.Get("budget"); node.Present() {
+		limit, err := budget.ParseCap(node.Word())
+		node.Check(err)
+		file.Budget = &limit
+	}
+	if node := top.Get("quota_wait"); node.Present() {
+		wait, err := ParseWait(node.Word())
+		node.Check(err)
+		file.QuotaWait = &wait
+	}
+	if node := top.Get("workspace_root"); node.Present() {
+		file.WorkspaceRoot = r.env.Abs(r.dir, node.Word())
+	}
+	r.defaults = newJobFields(top.Get("defaults"), jobKeys[1:])
+	return top.Get("jobs")
+}
+
+// jobKeys are the keys of a job. All but the first may also be under defaults:.
+var jobKeys = []string{
+	"id", "prompt", "system", "user", "needs", "models", "schema", "contract", "command", "contract_directory",
+	"directory", "cwd", "max_attempts", "options", "requirements", "model_efforts", "model_options", "model_requirements",
+	"workspace", "tools", "max_steps", "setup", "sandbox", "prove", "protect",
+}
+
+// jobFields holds the values of a job, or of the defaults. Those that can be
+// written in several ways have one name each.
 type jobFields struct {
-	id, system, user, models, schema, command, directory, maxAttempts yamlfile.Node
-	maxTokens, temperature, effort, extras                            yamlfile.Node
+	yamlfile.Fields
+	id, system, user, command, checkDir, workDir yamlfile.Node
+	options, workspace                           yamlfile.Fields
 }
 
 func newJobFields(node yamlfile.Node, keys []string) jobFields {
 	f := node.Fields(keys...)
-	options := f.Get("options").Fields("max_tokens", "temperature", "effort", "extras")
 	j := jobFields{
-		id: f.Get("id"), system: f.Get("system"), user: f.Get("prompt", "user"), models: f.Get("models"), schema: f.Get("schema"),
-		command: f.Get("contract", "command"), directory: f.Get("contract_directory"), maxAttempts: f.Get("max_attempts"),
-		maxTokens: options.Get("max_tokens"), temperature: options.Get("temperature"), effort: options.Get("effort"), extras: options.Get("extras"),
+		Fields: f, id: f.Get("id"), system: f.Get("system"), user: f.Get("prompt", "user"),
+		command: f.Get("contract", "command"), checkDir: f.Get("contract_directory"), workDir: f.Get("directory", "cwd"),
+		options: f.Get("options").Fields(optionKeys...),
 	}
 	if j.user.IsMap() && j.user.Name == "prompt" {
 		prompt := j.user.Fields("system", "user", "system_prompt", "user_prompt")
@@ -93,10 +115,23 @@ func newJobFields(node yamlfile.Node, keys []string) jobFields {
 	}
 	if j.command.IsMap() && j.command.Name == "contract" {
 		contract := j.command.Fields("command", "directory", "cwd")
-		j.command, j.directory = contract.Get("command"), once(contract.Get("directory", "cwd"), j.directory)
+		j.command, j.checkDir = contract.Get("command"), once(contract.Get("directory", "cwd"), j.checkDir)
 	}
-	j.directory = j.directory.Or(f.Get("directory", "cwd"))
+	if node := f.Get("workspace"); node.IsMap() {
+		j.workspace = node.Fields("directory", "path", "cwd", "isolate", "base_ref", "allow_unchanged", "allow_files")
+		j.workDir = j.workDir.Or(j.workspace.Get("directory", "path", "cwd"))
+	} else {
+		j.workDir = j.workDir.Or(node)
+	}
 	return j
+}
+
+// under returns the value that a [job.Fault] names.
+func (f *jobFields) under(key string) yamlfile.Node {
+	if key == "prompt" {
+		return f.user
+	}
+	return f.Get(key)
 }
 
 // once returns whichever of two places holds a value.
@@ -119,29 +154,40 @@ type jobReader struct {
 	schemas, directories map[string]error
 }
 
+// get returns the job's value under a key, or else the default.
+func (r *jobReader) get(f jobFields, key string) yamlfile.Node {
+	return f.Get(key).Or(r.defaults.Get(key))
+}
+
 func (r *jobReader) read(f jobFields) job.Job {
 	d := &r.defaults
 	j := job.Job{
 		ID:          r.readID(f.id),
 		Prompt:      job.Prompt{System: f.system.Or(d.system).Text()},
-		MaxAttempts: f.maxAttempts.Or(d.maxAttempts).Int(1, MaxAttempts),
-		Options: job.Options{
-			MaxTokens: f.maxTokens.Or(d.maxTokens).Int(1, maxCount), Temperature: f.temperature.Or(d.temperature).Float(0, 2),
-			Effort: strings.ToLower(f.effort.Or(d.effort).Text()), Extras: f.extras.Or(d.extras).Object(),
-		},
+		MaxAttempts: r.get(f, "max_attempts").Int(1, MaxAttempts),
 	}
 	user := f.user.Or(d.user)
 	if j.Prompt.User = user.Text(); !user.Present() || user.IsBlank() {
 		user.Missing("job %q has no prompt", j.ID)
 	}
-	j.Models = r.readModels(j.ID, f.models.Or(d.models))
+	for _, id := range oneOrMany(r.get(f, "needs")) {
+		j.Needs = append(j.Needs, strings.TrimSpace(id))
+	}
+	j.Models = r.readModels(j.ID, r.get(f, "models"))
+	r.readOptions(f, &j)
+	r.readCoding(f, &j)
 
-	command, wanted := f.command.Or(d.command), f.schema.Or(d.schema)
+	command, wanted := f.command.Or(d.command), r.get(f, "schema")
 	if !command.Present() && !wanted.Present() {
 		command.Or(wanted).Missing("nothing checks the answer of job %q: give it a contract or a schema", j.ID)
 	}
+	checkDir, workDir := f.checkDir.Or(d.checkDir), f.workDir.Or(d.workDir)
 	if command.Present() {
-		j.Contract = job.Contract{Command: readCommand(command), Directory: r.readDirectory(f.directory.Or(d.directory))}
+		j.Contract = job.Contract{Command: readCommand(command), Directory: r.readDirectory(checkDir.Or(workDir))}
+	}
+	// A job that only asks for JSON has no place to work in, unless it names one.
+	if command.Present() || workDir.Present() || j.Workspace.Isolate {
+		j.Directory = r.readDirectory(workDir.Or(checkDir))
 	}
 	if wanted.Present() && !wanted.IsMap() {
 		wanted.Want("a mapping")
@@ -152,6 +198,14 @@ func (r *jobReader) read(f jobFields) job.Job {
 		}))
 	}
 	return j
+}
+
+// oneOrMany reads a list of words, in which a single one needs no brackets.
+func oneOrMany(node yamlfile.Node) []string {
+	if node.Present() && !node.IsList() {
+		return []string{node.Word()}
+	}
+	return node.Words()
 }
 
 func (r *jobReader) readID(node yamlfile.Node) string {
@@ -229,8 +283,8 @@ func readCommand(node yamlfile.Node) []string {
 	return argv
 }
 
-// readDirectory returns where a check runs. With no word on it, that is the
-// directory that the run was started in.
+// readDirectory returns a directory that must exist. With no word on it, that is
+// the one that the run was started in.
 func (r *jobReader) readDirectory(node yamlfile.Node) string {
 	if !node.Present() {
 		return r.env.Dir
@@ -258,3 +312,11 @@ func checkOnce(verdicts map[string]error, key string, check func() error) error 
 // ParseDuration reads a length of time as our files and flags spell it: a number
 // of seconds, or a time with units such as 2m.
 func ParseDuration(s string) (time.Duration, error) { return yamlfile.ParseDuration(s) }
+
+// ParseWait is [ParseDuration] for a wait, which may also be 0 or none.
+func ParseWait(s string) (time.Duration, error) {
+	if s == "0" || s == "none" {
+		return 0, nil
+	}
+	return ParseDuration(s)
+}

@@ -1,18 +1,39 @@
 package kit
 
 import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/llm-kit-go/llm-kit/adapters/git"
+	"github.com/llm-kit-go/llm-kit/adapters/host"
 	"github.com/llm-kit-go/llm-kit/adapters/launcher"
+	"github.com/llm-kit-go/llm-kit/adapters/rootfs"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/job"
 	"github.com/llm-kit-go/llm-kit/domain/route"
+	"github.com/llm-kit-go/llm-kit/ports/sandbox"
+	"github.com/llm-kit-go/llm-kit/ports/workspace"
 )
 
-// NewJobRunner returns a runner whose checks run on this machine, with no
-// model's key in their environment.
-func NewJobRunner(backends Backends, router *route.Router, engine *durable.Engine) *job.Runner {
+// NewJobRunner returns a runner whose commands on this machine have no model's key
+// in their environment. Containers serves the jobs that name an image, and may be nil.
+func NewJobRunner(backends Backends, router *route.Router, engine *durable.Engine, containers sandbox.Provider) *job.Runner {
 	env := backends.Keys.Env
-	return &job.Runner{
-		Engine: engine, Registry: backends.Registry, Router: router, Launcher: launcher.Launcher{},
-		Redactor: backends.Keys.Redactor, Env: env.Without(KeyVariables(backends.Registry)...), Consent: env.Consent,
+	// An outer run's variables must not pass for this one's.
+	vars := slices.DeleteFunc(env.Without(KeyVariables(backends.Registry)...), func(v string) bool { return strings.HasPrefix(v, "JOB_KIT_") })
+	runner := &job.Runner{
+		Engine: engine, Registry: backends.Registry, Router: router, Redactor: backends.Keys.Redactor, Consent: env.Consent,
+		Host: host.Provider{Launcher: launcher.Launcher{}, Env: vars}, Containers: containers,
+		Repositories: Repositories(env), Files: rootfs.Open,
 	}
+	if data := env.userDir("XDG_DATA_HOME", filepath.Join(".local", "share")); data != "" {
+		runner.Workspaces = filepath.Join(data, "workspaces")
+	}
+	return runner
+}
+
+// Repositories opens the user's git repositories.
+func Repositories(env Env) workspace.Opener {
+	return git.New(git.Config{Launcher: launcher.Launcher{}, Env: env.Vars})
 }

@@ -3,110 +3,53 @@ package job
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/llm-kit-go/llm-kit/contracts/canon"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/domain/job/protect"
 	"github.com/llm-kit-go/llm-kit/domain/route"
-	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
 
 // maxQuoted is how much of a rejected answer is shown back to the model.
 const maxQuoted = 8000
 
-// The keys of a job's steps, each followed by the number of the answer.
-const (
-	answerKey = "answer/"
-	checkKey  = "check/"
-)
+// work is one go at a job.
+type work struct {
+	*session
+	*task
+	unit *durable.Unit
+	// prompt is the job's, with the answers that it needs filled in.
+	prompt Prompt
+	// seal is the protected files of a job that works in place, before its first attempt.
+	seal protect.Seal
+}
 
-// round is how one of a job's answers fared.
+// round is one of a job's max_attempts: an answer and its check.
 type round struct {
-	durable.Verdict
-	// again means that asking once more may help, with this after the prompt.
-	again    bool
-	feedback string
+	*work
+	no int
+	// site is the round's worktree, if the job is isolated.
+	site *site
 }
 
-// run is the work of one job.
-func (s *session) run(ctx context.Context, u *durable.Unit) (durable.Verdict, error) {
-	t := s.tasks[u.ID]
-	var last round
-	for no := 1; ; no++ {
-		next, err := s.round(ctx, u, t, no, last.feedback)
-		if err != nil {
-			return durable.Verdict{}, err
-		}
-		if !next.again || no >= t.MaxAttempts {
-			return next.Verdict, nil
-		}
-		last = next
-	}
+// ending is a round's end other than acceptance. It travels as an error, and its
+// JSON form is a stored format.
+type ending struct {
+	State  string `json:"state"`
+	Reason string `json:"reason"`
+	// Again means that another round may help. Feedback, if set, then follows the prompt.
+	Again    bool   `json:"again,omitempty"`
+	Feedback string `json:"feedback,omitempty"`
 }
 
-func (s *session) round(ctx context.Context, u *durable.Unit, t *task, no int, feedback string) (round, error) {
-	call := t.ask(feedback)
-	call.Request.User = Kind + ":" + u.RunID() + ":" + u.ID
-	attempt, err := u.Call(ctx, s.Router, durable.Call{
-		Call: call, Key: answerKey + strconv.Itoa(no), Note: map[string]any{"budget_no": no},
-	})
-	_, noModel := errors.AsType[*route.NoModelError](err)
-	switch {
-	case noModel && !route.NeedsFunds(err) && no == 1:
-		return ends(Unroutable, err), nil
-	case noModel && !route.NeedsFunds(err):
-		return ends(Halted, err), nil
-	case errors.Is(err, durable.ErrLost):
-		return ends(Failed, err), nil
-	case err != nil:
-		return round{}, err
-	case attempt.Err != nil:
-		return unanswered(attempt, feedback), nil
-	}
+func (e *ending) Error() string { return e.Reason }
 
-	check, err := durable.Step(ctx, u, checkKey+strconv.Itoa(no), func(ctx context.Context, f *durable.Facts) (*Acceptance, error) {
-		return s.check(ctx, u, t, attempt, f)
-	})
-	switch {
-	case err != nil:
-		return round{}, err
-	case check.Accepted:
-		return round{Verdict: durable.Verdict{State: Accepted}}, nil
-	case check.Outcome == NotRun:
-		// Another answer would be paid for and meet the same fate.
-		return ends(Failed, errors.New(check.reason())), nil
-	}
-	return rejects(Rejected, check.reason(), answerOf(attempt)), nil
-}
+func ends(state string, reason error) *ending { return &ending{State: state, Reason: reason.Error()} }
 
-// unanswered is the round of a call that failed. The router has already spent the
-// allowance for the server's faults, so only the model's own lead to another round.
-func unanswered(a *durable.Attempt, feedback string) round {
-	err := fmt.Errorf("%s: %w", a.Entry, a.Err)
-	switch kind := a.Err.Kind; {
-	case kind == llm.Invalid:
-		return rejects(Rejected, a.Err.Message, answerOf(a))
-	case kind == llm.CutOff:
-		return rejects(Failed, a.Err.Message+", so the answer must be shorter, or max_tokens higher", "")
-	case route.IsVerdict(kind):
-		return rejects(Failed, a.Err.Message, "")
-	case route.IsHalt(kind):
-		return ends(Halted, err)
-	}
-	r := ends(Failed, err)
-	r.again, r.feedback = a.Expired, feedback
-	return r
-}
-
-func ends(state string, reason error) round {
-	return round{Verdict: durable.Verdict{State: state, Reason: reason.Error()}}
-}
-
-// rejects is a round whose answer will not do. Its feedback replaces any earlier
+// rejects ends a round whose answer will not do. Its feedback replaces any earlier
 // feedback, so that prompts do not grow with attempts.
-func rejects(state, reason, answer string) round {
+func (w *work) rejects(state, reason, answer string) *ending {
 	var b strings.Builder
 	if answer != "" {
 		quoted := canon.Cut(answer, maxQuoted)
@@ -115,15 +58,74 @@ func rejects(state, reason, answer string) round {
 		}
 		b.WriteString("\n\nYour last answer was:\n" + quoted)
 	}
-	b.WriteString("\n\nYour last answer was rejected, because " + reason + "\nGive a new answer that mends this.")
-	return round{Verdict: durable.Verdict{State: state, Reason: reason}, again: true, feedback: b.String()}
+	b.WriteString("\n\nYour last answer was rejected, because " + reason + "\n")
+	if w.edits && w.Workspace.Isolate {
+		b.WriteString("Its changes were set aside. Start again from the files as they are now, and mend this.")
+	} else {
+		b.WriteString("Give a new answer that mends this.")
+	}
+	return &ending{State: state, Reason: reason, Again: true, Feedback: b.String()}
 }
 
-// ask returns the task's call, with feedback after its prompt.
-func (t *task) ask(feedback string) route.Call {
-	call := t.call
-	call.Request.Messages = []*llm.Message{llm.UserText(t.Prompt.User + feedback)}
-	return call
+// do is the [durable.Worker] of jobs.
+func (s *session) do(ctx context.Context, u *durable.Unit) (durable.Verdict, error) {
+	w := &work{session: s, task: s.tasks[u.ID], unit: u}
+	err := w.rounds(ctx)
+	switch end, ended := errors.AsType[*ending](err); {
+	case ended && ctx.Err() != nil: // Being stopped may be what made it fail.
+		return durable.Verdict{}, context.Cause(ctx)
+	case ended:
+		return durable.Verdict{State: end.State, Reason: end.Reason}, nil
+	case route.NeedsFunds(err):
+		s.noteResets(w.task)
+	}
+	return durable.Verdict{State: Accepted}, err
+}
+
+// rounds returns nil once an attempt has been accepted.
+func (w *work) rounds(ctx context.Context) error {
+	for _, before := range []func(context.Context) error{w.fillPrompt, w.prove, w.sealFiles} {
+		if err := before(ctx); err != nil {
+			return err
+		}
+	}
+	feedback := ""
+	for no := 1; ; no++ {
+		err := (&round{work: w, no: no}).play(ctx, feedback)
+		end, ended := errors.AsType[*ending](err)
+		if !ended || !end.Again || no >= w.MaxAttempts {
+			return err
+		}
+		if end.Feedback != "" {
+			feedback = end.Feedback
+		}
+	}
+}
+
+func (r *round) play(ctx context.Context, feedback string) (err error) {
+	if r.Workspace.Isolate {
+		defer func() { err = errors.Join(err, r.site.Close()) }()
+		if err := r.enter(ctx); err != nil {
+			return err
+		}
+	}
+	answer, err := r.answer(ctx, r.prompt.User+feedback)
+	if err != nil {
+		return err
+	}
+	check, err := r.judge(ctx, answer)
+	switch {
+	case err != nil:
+		return err
+	case check.Accepted:
+		return r.keep(ctx, check.Changes)
+	case check.Outcome == NotRun:
+		// Another answer would be paid for and meet the same fate.
+		return ends(Failed, errors.New(check.reason()))
+	case check.Outcome == RequestRefused:
+		return &ending{State: Failed, Reason: check.reason(), Again: true}
+	}
+	return r.rejects(Rejected, check.reason(), answerOf(answer))
 }
 
 // answerOf returns what a check reads: bare JSON if a schema was met, else the text.

@@ -2,11 +2,7 @@ package job
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/llm-kit-go/llm-kit/contracts/event"
@@ -25,7 +21,10 @@ type Snapshot struct {
 	// Reservations has a row for every try, and Attempts for those that have a result.
 	Attempts     []AttemptView     `json:"attempts"`
 	Reservations []ReservationView `json:"reservations"`
-	ReadAt       float64           `json:"read_at"`
+	// Interrupts are the questions that checks asked, and Continuations the checks that followed.
+	Interrupts    []InterruptView    `json:"interrupts"`
+	Continuations []ContinuationView `json:"continuations"`
+	ReadAt        float64            `json:"read_at"`
 }
 
 // RunView is the run in a [Snapshot].
@@ -36,7 +35,11 @@ type RunView struct {
 	MaxParallel int          `json:"max_parallel"`
 	Status      store.Status `json:"status"`
 	// Reason says why the run is not going on, if it is unfinished.
-	Reason *string `json:"reason"`
+	Reason          *string `json:"reason"`
+	DisallowedTools *string `json:"disallowed_tools"`
+	// WorkspaceRoot holds the worktrees, and BaseRefs has each isolated job's commit.
+	WorkspaceRoot *string           `json:"workspace_root"`
+	BaseRefs      map[string]string `json:"workspace_base_refs"`
 }
 
 // BudgetView is a run's money and tokens.
@@ -53,7 +56,8 @@ type BudgetView struct {
 type JobView struct {
 	ID    string `json:"id"`
 	State string `json:"state"`
-	// EffectiveState is pending for a job whose process died while it ran.
+	// EffectiveState is pending for a job whose process died while it ran, and
+	// expired for one whose question has lapsed.
 	EffectiveState string  `json:"effective_state"`
 	CreatedAt      float64 `json:"created_at"`
 	UpdatedAt      float64 `json:"updated_at"`
@@ -61,15 +65,23 @@ type JobView struct {
 	// Answer is what the check accepted.
 	Answer *string   `json:"answer"`
 	Cost   money.USD `json:"cost_usd"`
+	// Branch and Commit hold its accepted changes.
+	Branch *string `json:"branch"`
+	Commit *string `json:"commit"`
+	// Proof is the check on the base, for a job that asks for one.
+	Proof *Acceptance `json:"proof"`
 	// Job is the definition, redacted.
 	Job any `json:"job"`
 	// Tries is how many requests the job has sent.
 	Tries int `json:"-"`
+
+	definition *Job
+	history    *history
 }
 
 // Look reads a run, whoever owns it.
 func Look(ctx context.Context, s store.Reader, redactor *redact.Redactor, id string) (*Snapshot, error) {
-	run, file, err := read(ctx, s, id)
+	run, d, err := read(ctx, s, id)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +90,11 @@ func Look(ctx context.Context, s store.Reader, redactor *redact.Redactor, id str
 	if err != nil {
 		return nil, err
 	}
-	records, err := s.Records(ctx, id, "")
+	past, err := histories(ctx, s, id, d.Jobs)
+	if err != nil {
+		return nil, err
+	}
+	interrupts, err := durable.Interrupts(ctx, s, id)
 	if err != nil {
 		return nil, err
 	}
@@ -86,41 +102,46 @@ func Look(ctx context.Context, s store.Reader, redactor *redact.Redactor, id str
 	if err != nil {
 		return nil, err
 	}
-	if len(units) != len(file.Jobs) {
-		return nil, fmt.Errorf("run %s is damaged: it has %d jobs and %d states", id, len(file.Jobs), len(units))
+	if len(units) != len(d.Jobs) {
+		return nil, fmt.Errorf("run %s is damaged: it has %d jobs and %d states", id, len(d.Jobs), len(units))
 	}
 
-	snap := newSnapshot(summary, file)
-	journals := map[string][]store.Record{}
-	for _, r := range records {
-		journals[r.Unit] = append(journals[r.Unit], r)
+	snap, lapsed := newSnapshot(summary, d), map[string]bool{}
+	for _, i := range interrupts {
+		view := interruptView(i, redactor)
+		snap.Interrupts, lapsed[i.Unit] = append(snap.Interrupts, view), view.Lapsed
 	}
 	for i, u := range units {
 		view := JobView{
 			ID: u.ID, State: u.State, EffectiveState: u.State, CreatedAt: snap.Run.CreatedAt, UpdatedAt: seconds(u.UpdatedAt),
-			Error: orNil(u.Reason), Job: redactor.Value(&file.Jobs[i]),
+			Error: orNil(u.Reason), Job: redactor.Value(&d.Jobs[i]), definition: &d.Jobs[i], history: past[u.ID],
 		}
-		if u.State == durable.Running && !run.Owned {
+		switch {
+		case u.State == durable.Running && !run.Owned:
 			view.EffectiveState = durable.Pending
+		case u.State == durable.Waiting && lapsed[u.ID]:
+			view.EffectiveState = Expired
 		}
-		if err := snap.addAttempts(&view, journals[u.ID], run.Owned); err != nil {
-			return nil, fmt.Errorf("run %s: %w", id, err)
-		}
-		snap.Counts[view.EffectiveState]++
-		snap.Jobs = append(snap.Jobs, view)
+		snap.add(&view, run.Owned)
 	}
 	return snap, nil
 }
 
-func newSnapshot(run durable.Summary, file *File) *Snapshot {
+func newSnapshot(run durable.Summary, d *definition) *Snapshot {
 	totals := run.Totals
 	snap := &Snapshot{
 		Run: RunView{
-			ID: run.ID, CreatedAt: seconds(run.CreatedAt), JobsPath: file.Path, MaxParallel: max(file.MaxParallel, 1),
-			Status: run.Status, Reason: orNil(run.Reason),
+			ID: run.ID, CreatedAt: seconds(run.CreatedAt), JobsPath: d.Path, MaxParallel: max(d.MaxParallel, 1),
+			Status: run.Status, Reason: orNil(run.Reason), DisallowedTools: orNil(d.DisallowedTools),
+			WorkspaceRoot: orNil(d.WorkspaceRoot), BaseRefs: map[string]string{},
 		},
 		Budget: BudgetView{Spent: totals.Spent, Held: totals.Held, Reserved: totals.Reserved, Usage: *usageView(&totals.Usage)},
-		Counts: map[string]int{}, Attempts: []AttemptView{}, Reservations: []ReservationView{}, ReadAt: seconds(time.Now()),
+		Counts: map[string]int{}, ReadAt: seconds(time.Now()), Jobs: make([]JobView, 0, len(d.Jobs)),
+		Attempts: make([]AttemptView, 0, len(d.Jobs)), Reservations: make([]ReservationView, 0, len(d.Jobs)),
+		Interrupts: []InterruptView{}, Continuations: []ContinuationView{},
+	}
+	if len(d.Pins.Bases) > 0 {
+		snap.Run.WorkspaceRoot, snap.Run.BaseRefs = new(d.workspaceRoot(run.ID)), d.Pins.Bases
 	}
 	if run.Cap != money.Unlimited {
 		snap.Budget.Cap = &run.Cap
@@ -131,33 +152,30 @@ func newSnapshot(run durable.Summary, file *File) *Snapshot {
 	return snap
 }
 
-func (s *Snapshot) addAttempts(job *JobView, journal []store.Record, owned bool) error {
-	attempts, err := durable.Attempts(journal)
-	if err != nil {
-		return err
-	}
-	for i := range attempts {
-		a := &attempts[i]
-		round := strings.TrimPrefix(a.Key, answerKey)
+// add completes a job's view from its history, and gives it its rows in each list.
+func (s *Snapshot) add(job *JobView, owned bool) {
+	h := job.history
+	for i := range h.attempts {
+		a := &h.attempts[i]
+		_, no := splitKey(a.Key)
+		round := h.rounds[no-1]
 		job.Tries, job.Cost = job.Tries+1, job.Cost+a.Cost.Spent
-		no, _ := strconv.Atoi(round)
-		s.Reservations = append(s.Reservations, reservationView(s.tryView(job.ID, a, len(s.Reservations)), a, no, owned))
-		if a.Open || a.Lost {
-			continue
+		s.Reservations = append(s.Reservations, reservationView(s.tryView(job.ID, a, len(s.Reservations)), a, no, round, owned))
+		if !a.Open && !a.Lost {
+			s.Attempts = append(s.Attempts, attemptView(s.tryView(job.ID, a, len(s.Attempts)), a, round))
 		}
-		view := attemptView(s.tryView(job.ID, a, len(s.Attempts)), a)
-		at := slices.IndexFunc(journal, func(r store.Record) bool { return r.Key == checkKey+round })
-		if a.Err == nil && at >= 0 {
-			if err := json.Unmarshal(journal[at].Body, &view.Acceptance); err != nil {
-				return fmt.Errorf("the check of job %s is damaged: %w", job.ID, err)
-			}
-			if view.Acceptance.Accepted {
-				job.Answer = new(answerOf(a))
-			}
-		}
-		s.Attempts = append(s.Attempts, view)
 	}
-	return nil
+	for _, round := range h.rounds {
+		s.addContinuations(job, round, owned)
+	}
+	if job.Proof = h.proof; job.State == Accepted {
+		job.Answer = new(h.answer())
+	}
+	if kept := h.last().kept; kept != nil {
+		job.Branch, job.Commit = &kept.Branch, &kept.Commit
+	}
+	s.Counts[job.EffectiveState]++
+	s.Jobs = append(s.Jobs, *job)
 }
 
 // Succeeded reports whether every job was accepted.

@@ -37,6 +37,19 @@ type AttemptView struct {
 	Reasoning     string              `json:"reasoning"`
 	FinishReason  *string             `json:"finish_reason"`
 	Acceptance    *Acceptance         `json:"acceptance"`
+	// Changes is what the try, and those before it in its round, did to the worktree.
+	Changes *Changes `json:"changes"`
+	WorktreeView
+}
+
+// WorktreeView is where an attempt worked.
+type WorktreeView struct {
+	Path *string `json:"workspace"`
+	Base *string `json:"base_ref"`
+	// Status is "none", "isolated" or "removed".
+	Status    string   `json:"workspace_status"`
+	RemovedAt *float64 `json:"workspace_removed_at"`
+	Forced    bool     `json:"workspace_removal_forced"`
 }
 
 // ErrorView is why an attempt failed.
@@ -71,6 +84,7 @@ type ReservationView struct {
 	BudgetNo   int              `json:"budget_no"`
 	Reserved   money.USD        `json:"reserved_usd"`
 	ReservedAt *event.Timestamp `json:"reserved_at"`
+	Worktree   *string          `json:"workspace_path"`
 	ArmedAt    *event.Timestamp `json:"invoke_armed_at"`
 	ResolvedAt *event.Timestamp `json:"resolved_at"`
 	// Disposition is "completed" or "process_lost", and nil while in flight.
@@ -81,11 +95,14 @@ func (s *Snapshot) tryView(job string, a *durable.Attempt, before int) TryView {
 	return TryView{ID: before + 1, RunID: s.Run.ID, JobID: job, AttemptNo: a.No, Endpoint: a.Entry, Backend: a.Kind, Model: a.Model}
 }
 
-func attemptView(try TryView, a *durable.Attempt) AttemptView {
+func attemptView(try TryView, a *durable.Attempt, round *pastRound) AttemptView {
 	view := AttemptView{
 		TryView: try, Status: a.Status(), StartedAt: stamp(a.Started), EndedAt: stamp(a.Started.Add(a.Wall)),
 		DroppedParams: append([]string{}, a.Dropped...), Controls: append([]harness.ControlID{}, a.Applied...),
-		Cost: CostView{orNil(a.Class), a.Reason, a.Cost.Spent, a.Cost.Held, orNil(a.CostSource)},
+		Cost: CostView{orNil(a.Class), a.Reason, a.Cost.Spent, a.Cost.Held, orNil(a.CostSource)}, WorktreeView: worktreeView(round),
+	}
+	if len(round.checks) > 0 && round.checks[0].Attempt == a.No {
+		view.Acceptance, view.Changes = &round.checks[0].Acceptance, round.verdict().Changes
 	}
 	if a.Err != nil {
 		view.Error = &ErrorView{a.ErrorCode(), a.Err.Kind, a.Err.Message}
@@ -100,8 +117,20 @@ func attemptView(try TryView, a *durable.Attempt) AttemptView {
 	return view
 }
 
-func reservationView(try TryView, a *durable.Attempt, budgetNo int, owned bool) ReservationView {
+func worktreeView(round *pastRound) WorktreeView {
+	if round.worktree == nil {
+		return WorktreeView{Status: "none"}
+	}
+	view := WorktreeView{Path: &round.worktree.Dir, Base: &round.worktree.Base, Status: "isolated"}
+	if r := round.removal; r != nil {
+		view.Status, view.RemovedAt, view.Forced = "removed", new(seconds(r.At)), r.Forced
+	}
+	return view
+}
+
+func reservationView(try TryView, a *durable.Attempt, budgetNo int, round *pastRound, owned bool) ReservationView {
 	view := ReservationView{TryView: try, BudgetNo: budgetNo, Reserved: a.Reserved, ReservedAt: stamp(a.Started), ArmedAt: stamp(a.Started)}
+	view.Worktree = worktreeView(round).Path
 	switch {
 	case a.Lost || a.Open && !owned:
 		view.Disposition = new("process_lost")

@@ -20,11 +20,11 @@ import (
 
 func (a *app) jobs() *cobra.Command {
 	cmd := group("jobs", "Run durable jobs whose answers are checked, under a spend cap",
-		a.jobsRun(), a.jobsStatus(), a.jobsResume(), a.jobsRetry(), a.jobsCancel(), a.jobsEvents())
+		a.jobsRun(), a.jobsStatus(), a.jobsReport(), a.jobsResume(), a.jobsResolve(), a.jobsRetry(), a.jobsCancel(), a.jobsEvents(), a.jobsGC())
 	cmd.Long = cmd.Short + `.
 
 Exit codes: 0 every job was accepted, 1 a job ended otherwise, 2 usage,
-3 the runner failed or a file is invalid, 4 the run waits for budget or credit.`
+3 the runner failed or a file is invalid, 4 the run waits for a person, budget or credit.`
 	a.storeFlag(cmd)
 	a.jsonFlag(cmd)
 	return cmd
@@ -35,6 +35,11 @@ func (a *app) passFlags(cmd *cobra.Command, pass *job.Pass) {
 	countFlag(cmd, "max-parallel", &pass.MaxParallel, kit.MaxParallel, "run up to `N` jobs at once")
 	durationFlag(cmd, "timeout", &pass.Timeout, "limit each attempt, call and check together, to `SECONDS` (default 900)")
 	budgetFlag(cmd, &pass.Budget, "cap the run's whole spend at `USD`, or none (a new run's default is 5)")
+	cmd.Flags().Func("quota-wait", "sleep for a spent quota if it resets within `TIME` of now, or none (default 12h)", func(s string) error {
+		wait, err := kit.ParseWait(s)
+		pass.QuotaWait = &wait
+		return err
+	})
 	consentFlags(cmd, &pass.Consent)
 	a.recordFlag(cmd)
 }
@@ -133,7 +138,7 @@ func (a *app) work(ctx context.Context, pass *job.Pass, use func(context.Context
 		w.progress.say("Letting the running jobs finish. Press Ctrl-C again to abandon them.")
 	})
 	defer release()
-	pass.Drain, pass.Started = drain, w.start
+	pass.Drain, pass.Started, pass.Note = drain, w.start, w.progress.say
 	return orExit(exitRunner, wire.Run(ctx, a.settings, use(ctx, w), extra...))
 }
 

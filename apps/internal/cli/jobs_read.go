@@ -55,7 +55,7 @@ func (a *app) printSnapshot(snap *job.Snapshot) error {
 	}
 	rows := make([][]string, len(snap.Jobs))
 	for i, j := range snap.Jobs {
-		rows[i] = []string{j.ID, j.EffectiveState, strconv.Itoa(j.Tries), j.Cost.String(), *cmp.Or(j.Answer, j.Error, new(""))}
+		rows[i] = []string{j.ID, j.EffectiveState, strconv.Itoa(j.Tries), j.Cost.String(), *cmp.Or(j.Branch, j.Answer, j.Error, new(""))}
 	}
 	if err := a.printTable([]string{"JOB", "STATE", "TRIES", "COST", "RESULT"}, rows); err != nil {
 		return err

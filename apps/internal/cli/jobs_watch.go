@@ -2,13 +2,13 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 
 	"github.com/llm-kit-go/llm-kit/domain/budget"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/job"
-	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/ports/money"
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
@@ -20,11 +20,8 @@ type watcher struct {
 	started  bool
 }
 
-func (w *watcher) start(run *durable.Run, skipped []route.Skip) {
+func (w *watcher) start(run *durable.Run) {
 	w.started = true
-	for _, skip := range skipped {
-		w.notef("Skipping %s", skip)
-	}
 	limit := "no cap"
 	if run.Cap != money.Unlimited {
 		limit = "cap " + run.Cap.String()
@@ -67,10 +64,13 @@ func (a *app) noteNextStep(snap *job.Snapshot) {
 	if snap.Run.Reason != nil {
 		reason = ": " + *snap.Run.Reason
 	}
+	asked := a.noteQuestions(snap)
 	switch status := snap.Run.Status; {
 	case status == store.Waiting && strings.Contains(reason, budget.ErrExhausted.Error()):
 		higher := min(max(2**snap.Budget.Cap, *snap.Budget.Cap+money.Dollar), money.Max-1)
 		a.notef("The run is waiting%s.\nTo go on with a higher cap: %s --budget %s", reason, resume, higher.Decimal())
+	case status == store.Waiting && (asked || snap.Counts[durable.Waiting] > 0):
+		a.notef("To go on once it is answered: %s", resume)
 	case status == store.Waiting:
 		a.notef("The run is waiting%s\nOnce that is mended: %s", reason, resume)
 	case status == store.Pending:
@@ -78,6 +78,29 @@ func (a *app) noteNextStep(snap *job.Snapshot) {
 	case status == store.Completed && !snap.Succeeded():
 		a.notef("To run again the jobs that were not accepted: %s", a.jobsCommand("retry", snap.Run.ID))
 	}
+	if len(snap.Run.BaseRefs) > 0 && snap.Run.Status == store.Completed {
+		a.notef("For the branches and the evidence: %s", a.jobsCommand("report", snap.Run.ID))
+	}
+}
+
+// noteQuestions shows the first few open questions, and reports whether there are any.
+func (a *app) noteQuestions(snap *job.Snapshot) bool {
+	const few = 10
+	open := 0
+	for _, i := range snap.Interrupts {
+		if i.Resolution != nil || i.Lapsed {
+			continue
+		}
+		if open++; open <= few {
+			payload, _ := json.Marshal(i.Payload) // It was JSON before it was redacted.
+			a.notef("%s asks (%s): %.1000s\nThe answer must fit: %.1000s\nTo answer: %s --input JSON, or --reject",
+				i.JobID, i.Kind, payload, i.RequestSchema, a.jobsCommand("resolve", snap.Run.ID+" "+i.ID))
+		}
+	}
+	if open > few {
+		a.notef("%d more are listed by %s --json.", open-few, a.jobsCommand("status", snap.Run.ID))
+	}
+	return open > 0
 }
 
 // jobsCommand returns a command about a run, ready to paste.
@@ -86,7 +109,7 @@ func (a *app) jobsCommand(verb, id string) string {
 	if a.settings.Store != "" {
 		words = append(words, "--store", shellWord(a.settings.Store))
 	}
-	if a.settings.Record != "" {
+	if a.settings.Record != "" && (verb == "resume" || verb == "retry") {
 		words = append(words, "--record", shellWord(a.settings.Record))
 	}
 	return strings.Join(words, " ")

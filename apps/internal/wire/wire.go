@@ -52,7 +52,7 @@ func Models() fx.Option {
 func Durable() fx.Option { return fx.Module("durable", fx.Provide(openStore, durable.New)) }
 
 // Jobs provides the job runner.
-func Jobs() fx.Option { return fx.Module("jobs", fx.Provide(kit.NewJobRunner)) }
+func Jobs() fx.Option { return fx.Module("jobs", fx.Provide(containers, kit.NewJobRunner)) }
 
 func recorder(s Settings, closers *closers) (func(llm.Model) llm.Model, error) {
 	if s.Record == "" {

@@ -1,0 +1,133 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/domain/job/protect"
+	"github.com/llm-kit-go/llm-kit/ports/workspace"
+)
+
+// maxListed is how many changed files are recorded by name.
+const maxListed = 200
+
+// Changes is what an attempt did to its worktree. Its JSON form is a stored format.
+type Changes struct {
+	// Tree is the git tree of all the worktree's files.
+	Tree    string `json:"tree"`
+	Summary string `json:"summary"`
+	// Files are the first 200 that differ from what the attempt was given.
+	Files []workspace.Change `json:"files"`
+	// Flags are what a reviewer should look at, such as a test that was deleted.
+	Flags []string `json:"flags,omitempty"`
+
+	// objection says why the changes cannot be accepted, if they cannot.
+	objection string
+}
+
+func (c *Changes) unchanged() bool { return len(c.Files) == 0 }
+
+// inspect stores the files of the round's worktree, and looks at what changed.
+func (r *round) inspect(ctx context.Context) (*Changes, error) {
+	s := r.site
+	if err := s.Close(); err != nil {
+		return nil, err
+	}
+	tree, err := r.repo.Snapshot(ctx, s.worktree)
+	if err != nil {
+		return nil, failed(err)
+	}
+	files, err := r.repo.Changes(ctx, s.Tree, tree)
+	if err != nil {
+		return nil, failed(err)
+	}
+	before, after := treeSource(ctx, r.repo, s.Tree), treeSource(ctx, r.repo, tree)
+	c := &Changes{
+		Tree: tree, Summary: workspace.Summary(files), Files: append([]workspace.Change{}, files[:min(len(files), maxListed)]...),
+		Flags: protect.Flags(files, before, after),
+	}
+	if s.Setup != nil {
+		bySetup, err := r.repo.Changes(ctx, r.base, s.Tree)
+		if err != nil {
+			return nil, failed(err)
+		}
+		if len(bySetup) > 0 {
+			c.Flags = append(c.Flags, "the commit also holds what the setup did: "+workspace.Summary(bySetup))
+		}
+	}
+	if c.objection = touches(r.rules.Violations(files, before, after)); c.unchanged() && r.edits && !r.Workspace.AllowUnchanged {
+		c.objection = "it changed no file that git keeps"
+	}
+	return c, context.Cause(ctx) // A read that was cut short looks like a missing file.
+}
+
+func touches(protected []string) string {
+	if len(protected) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("it changed %s, which the check rests on: leave that as it was, and put any new tests in new files", workspace.Some(protected))
+}
+
+func treeSource(ctx context.Context, trees workspace.Trees, tree string) protect.Source {
+	return func(path string) ([]byte, bool) {
+		content, err := trees.ReadFile(ctx, tree, path)
+		return content, err == nil
+	}
+}
+
+// sealFiles records the protected files of a job whose agent works in place.
+func (w *work) sealFiles(ctx context.Context) (err error) {
+	if w.edits && !w.Workspace.Isolate {
+		w.seal, err = durable.Step(ctx, w.unit, sealStep, func(ctx context.Context, _ *durable.Facts) (protect.Seal, error) {
+			seal, _ := w.sealNow(ctx)
+			return seal, context.Cause(ctx)
+		})
+	}
+	return err
+}
+
+// brokenSeal says which of those files have changed, if any have.
+func (w *work) brokenSeal(ctx context.Context) string {
+	if w.seal == nil {
+		return ""
+	}
+	seal, rules := w.sealNow(ctx)
+	return touches(rules.Broken(w.seal, seal))
+}
+
+func (w *work) sealNow(ctx context.Context) (protect.Seal, protect.Rules) {
+	files := w.Files(w.Directory)
+	read := func(path string) ([]byte, bool) {
+		content, err := files.Read(ctx, path)
+		return content, err == nil
+	}
+	within := func(path string) string {
+		if rel, err := filepath.Rel(w.Directory, path); err == nil {
+			return filepath.ToSlash(rel)
+		}
+		return path
+	}
+	argv := slices.Clone(w.Contract.Command)
+	for i, word := range argv {
+		if rel, err := filepath.Rel(w.Contract.Directory, word); err == nil && filepath.IsAbs(word) {
+			argv[i] = "./" + filepath.ToSlash(rel)
+		}
+	}
+	// Paths may leave the directory and come back, as when the check runs in its parent.
+	rules := protect.Rules{Globs: w.Protect, Dir: "."}
+	for _, name := range protect.Runs(argv, ".", func(name string) ([]byte, bool) { return read(within(filepath.Join(w.Contract.Directory, name))) }) {
+		rules.Runs = append(rules.Runs, within(filepath.Join(w.Contract.Directory, name)))
+	}
+	var paths []string
+	if len(w.Protect) > 0 {
+		for name, err := range files.Walk(ctx, ".") {
+			if err == nil {
+				paths = append(paths, name)
+			}
+		}
+	}
+	return rules.Seal(paths, read), rules
+}

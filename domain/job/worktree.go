@@ -1,0 +1,171 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/llm-kit-go/llm-kit/contracts/canon"
+	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/ports/sandbox"
+	"github.com/llm-kit-go/llm-kit/ports/workspace"
+)
+
+// checkoutSuffix names the short-lived checkout in which a worktree's work is checked.
+const checkoutSuffix = ".check"
+
+// worktreeOf returns where a job's worktree for a round goes. Round 0 is its proof.
+func (d *definition) worktreeOf(run, job string, round int) workspace.Worktree {
+	name := fmt.Sprintf("attempt-%d-%s", round, d.Pins.Nonce)
+	return workspace.Worktree{Dir: filepath.Join(d.workspaceRoot(run), safeName(job)+"-"+digest(job), name), Base: d.Pins.Bases[job]}
+}
+
+func (d *definition) workspaceRoot(run string) string {
+	return cmp.Or(d.WorkspaceRoot, filepath.Join(d.Pins.Home, run))
+}
+
+// safeName reduces an id to what can be part of a path or of a branch's name.
+func safeName(id string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '-' {
+			return r
+		}
+		return '_'
+	}, canon.Cut(id, 80))
+}
+
+func digest(text string) string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(text))) }
+
+// enter gives the round its worktree, set up.
+func (r *round) enter(ctx context.Context) error {
+	// Its place is recorded first, so that gc knows of one that a crash left half made.
+	tree, err := durable.Step(ctx, r.unit, stepKey(worktreeStep, r.no), func(context.Context, *durable.Facts) (workspace.Worktree, error) {
+		return r.def.worktreeOf(r.run.ID, r.ID, r.no), nil
+	})
+	if err != nil {
+		return err
+	}
+	r.site = r.worktreeSite(tree)
+	r.site.prepared, err = durable.Step(ctx, r.unit, stepKey(setupStep, r.no), func(ctx context.Context, _ *durable.Facts) (p prepared, err error) {
+		if p.Setup, err = r.build(ctx, r.site); err != nil {
+			return p, err
+		}
+		if p.Tree = tree.Base; p.Setup == nil {
+			return p, nil
+		}
+		if p.Tree, err = r.repo.Snapshot(ctx, tree); err == nil {
+			p.Omitted, err = r.repo.Omitted(ctx, tree)
+		}
+		return p, failed(err)
+	})
+	if err != nil {
+		return err
+	}
+	return setupFailure(r.site.Setup)
+}
+
+// build makes a site's worktree from nothing, whatever a crash left there, and runs
+// the job's setup in it, if there is one. No model has worked there yet.
+func (w *work) build(ctx context.Context, s *site) (*Acceptance, error) {
+	if err := w.repo.Remove(ctx, s.worktree, workspace.Removal{Force: true}); err != nil {
+		return nil, failed(err)
+	}
+	if err := w.repo.Add(ctx, s.worktree); err != nil || len(w.Setup.Command) == 0 {
+		return nil, failed(err)
+	}
+	record, _, err := w.execute(ctx, s, sandbox.Command{Argv: w.Setup.Command, Dir: s.subdir, Network: w.Setup.Network, Timeout: w.timeout})
+	return record, err
+}
+
+func setupFailure(setup *Acceptance) error {
+	if setup == nil || setup.Accepted {
+		return nil
+	}
+	return ends(Failed, errors.New(setup.failure("the setup")))
+}
+
+// failed makes trouble with one job's files the end of that job, and not of the run.
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return ends(Failed, err)
+}
+
+// checkAfresh runs the check on a tree, in a new checkout beside dir that it then
+// removes. The setup runs on the base, so that no agent's code gets its network.
+func (w *work) checkAfresh(ctx context.Context, dir, tree string, cmd sandbox.Command) (_ *judgement, err error) {
+	s := w.worktreeSite(workspace.Worktree{Dir: dir + checkoutSuffix, Base: w.base})
+	defer func() {
+		err = errors.Join(err, s.Close())
+		// Left behind, it costs only space, and gc takes it away.
+		_ = w.repo.Remove(context.WithoutCancel(ctx), s.worktree, workspace.Removal{Force: true})
+	}()
+	setup, err := w.build(ctx, s)
+	if err = cmp.Or(err, setupFailure(setup)); err != nil {
+		return nil, err
+	}
+	if tree != "" {
+		if err := w.repo.Restore(ctx, s.worktree, tree); err != nil {
+			return nil, failed(err)
+		}
+	}
+	return w.runCheck(ctx, s, cmd)
+}
+
+// prove makes sure, before any spend, that the check fails on the base.
+func (w *work) prove(ctx context.Context) error {
+	if !w.Prove {
+		return nil
+	}
+	proof, err := durable.Step(ctx, w.unit, proofStep, func(ctx context.Context, _ *durable.Facts) (*Acceptance, error) {
+		cmd := w.contract(w.timeout)
+		cmd.Env = append(cmd.Env, "JOB_KIT_ATTEMPT_NO=0")
+		check, err := w.checkAfresh(ctx, w.def.worktreeOf(w.run.ID, w.ID, 0).Dir, "", cmd)
+		if err != nil {
+			return nil, err
+		}
+		return &check.Acceptance, nil
+	})
+	switch {
+	case err != nil:
+		return err
+	case proof.Outcome == NotRun:
+		return ends(Failed, errors.New(proof.reason()))
+	case proof.ExitCode != nil && *proof.ExitCode == 0:
+		return ends(Failed, errors.New("the check passes before any work is done, so it would prove nothing"))
+	}
+	return nil
+}
+
+// keep puts accepted changes on the job's branch.
+func (r *round) keep(ctx context.Context, changes *Changes) error {
+	if changes == nil || changes.unchanged() {
+		return nil
+	}
+	_, err := durable.Step(ctx, r.unit, stepKey(commitStep, r.no), func(ctx context.Context, f *durable.Facts) (k kept, err error) {
+		commit := workspace.Commit{Branch: "llm-kit/" + safeName(r.run.ID) + "/" + safeName(r.ID), Base: r.base, Tree: changes.Tree, Message: r.message()}
+		if safeName(r.ID) != r.ID {
+			commit.Branch += "-" + digest(r.ID)
+		}
+		if k.Commit, err = r.repo.Commit(ctx, commit); errors.Is(err, workspace.ErrBranchTaken) { // By a run of this name in another store.
+			commit.Branch += "-" + digest(r.def.Pins.Nonce+r.ID)
+			k.Commit, err = r.repo.Commit(ctx, commit)
+		}
+		k.Branch = commit.Branch
+		f.Emit(0, Kind+":committed", map[string]any{"branch": k.Branch, "commit": k.Commit})
+		return k, err
+	})
+	return err
+}
+
+// message is that of the job's commit. It holds only what the user wrote.
+func (w *work) message() string {
+	task, _, _ := strings.Cut(strings.TrimSpace(w.Redactor.String(w.Prompt.User)), "\n")
+	subject := canon.Cut(strings.Join(strings.Fields(strings.ReplaceAll(w.ID+": "+task, "\x00", "")), " "), 72)
+	return fmt.Sprintf("%s\n\nAccepted in llm-kit run %s.\n", subject, w.run.ID)
+}
