@@ -127,8 +127,10 @@ func (b blueprint) mounts() []mount.Mount {
 }
 
 func (b blueprint) tmpfs(memory int64) map[string]string {
-	// go test runs what it builds in /tmp, so that must allow programs.
-	dirs := map[string]string{"/tmp": fmt.Sprintf("rw,exec,nosuid,nodev,mode=1777,size=%d", memory/2)}
+	// go test runs what it builds in /tmp, so that must allow programs. It takes
+	// the mode of the image's own, which may admit only the owner.
+	uid, _, _ := strings.Cut(b.user(), ":")
+	dirs := map[string]string{"/tmp": fmt.Sprintf("rw,exec,nosuid,nodev,uid=%s,size=%d", uid, memory/2)}
 	for _, records := range workspace.RecordDirs() {
 		if b.holds(records) {
 			dirs[path.Join(workDir, records)] = "ro"

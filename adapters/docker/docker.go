@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/containerd/errdefs"
+	"github.com/distribution/reference"
 
 	"github.com/llm-kit-go/llm-kit/adapters/internal/stage"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox"
@@ -48,6 +49,10 @@ func (p *Provider) pin(ctx context.Context, image string) (*engine, string, erro
 	if image == "" {
 		return nil, "", errors.New("the sandbox names no image")
 	}
+	// The name becomes part of a URL's path, where it could lead to something else.
+	if _, err := reference.ParseAnyReference(image); err != nil {
+		return nil, "", fmt.Errorf("%w: %.200q is not a valid name", sandbox.ErrNoImage, image)
+	}
 	e, err := p.connect(ctx)
 	if err != nil {
 		return nil, "", err
@@ -58,8 +63,6 @@ func (p *Provider) pin(ctx context.Context, image string) (*engine, string, erro
 	switch {
 	case errdefs.IsNotFound(err):
 		return nil, "", fmt.Errorf("%w: %.200q; get it with docker pull or docker build", sandbox.ErrNoImage, image)
-	case errdefs.IsInvalidArgument(err):
-		return nil, "", fmt.Errorf("%w: %.200q is not a valid name", sandbox.ErrNoImage, image)
 	case err != nil:
 		return nil, "", unusable(ctx, e.DaemonHost(), err)
 	}
