@@ -77,6 +77,6 @@ func TestFailureOnStderr(t *testing.T) {
 	} {
 		l := &harnesstest.Launcher{Stderr: stderr, ExitCode: 1}
 		_, err := cursor.New(l, nil).Run(t.Context(), harness.Request{Prompt: "hi", Dir: t.TempDir()})
-		harnesstest.Failure(t, err, want)
+		_ = harnesstest.Failure(t, err, want)
 	}
 }

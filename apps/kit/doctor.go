@@ -105,7 +105,7 @@ func (b Backends) checkModels(ctx context.Context, checkup route.Checkup) []Find
 	}
 
 	router := NewRouter(b, nil)
-	findings := make([]Finding, len(entries))
+	var findings []Finding
 	for i, health := range router.Examine(ctx, checkup, entries...) {
 		e := entries[i]
 		f := Finding{Topic: "model", Name: e.ID, Verdict: Broken, Detail: health.Detail}
@@ -126,7 +126,7 @@ func (b Backends) checkModels(ctx context.Context, checkup route.Checkup) []Find
 				f.Fix = fmt.Sprintf("%q is not among them: check its spelling with llm-kit provider probe %s --json", e.Model, e.ID)
 			}
 		}
-		findings[i] = f
+		findings = append(findings, f)
 	}
 	return append(findings, missingKeys(entries)...)
 }

@@ -57,14 +57,14 @@ type mark struct {
 func (s *search) in(b block) {
 	s.block, s.first = b, 0
 	p := path{cursor: cursor{value: s.outlines.of(s.root)}}
-	var openers string
+	var openers []byte
 	for _, t := range []token{{kind: '{'}, {kind: '['}} {
 		if _, ok := s.step(p.cursor, t); ok {
-			openers += string(t.kind)
+			openers = append(openers, t.kind)
 		}
 	}
 	// What comes before the opener is prose, unless it could be part of the value.
-	if at := strings.IndexAny(b.body, openers); at > 0 && !allTokens(b.body[:at]) {
+	if at := strings.IndexAny(b.body, string(openers)); at > 0 && !allTokens(b.body[:at]) {
 		s.first, p.edits = at, []Edit{{"strip", "leading", 0}}
 	}
 	s.read(p, s.first)

@@ -114,14 +114,14 @@ func TestBrokenConnection(t *testing.T) {
 		gone.Close()
 		req := harness.Request{Controls: textOnly, Upstream: &harness.Upstream{URL: gone.URL, Key: upstreamKey}}
 		_, err := r.new(r.env).Run(t.Context(), r.fill(req))
-		harnesstest.Failure(t, err, llm.Unreachable)
+		_ = harnesstest.Failure(t, err, llm.Unreachable)
 	})
 }
 
 func TestDeadline(t *testing.T) {
 	each(t, programs, func(t *testing.T, r *rig) {
 		o := r.run(harness.Request{Timeout: 2 * time.Second}, modelserver.Sequence(modelserver.Reply{Hang: true}))
-		harnesstest.Failure(t, o.err, llm.Timeout)
+		_ = harnesstest.Failure(t, o.err, llm.Timeout)
 	})
 }
 
@@ -142,7 +142,7 @@ func TestCancelLeavesNoProcess(t *testing.T) {
 			req := harness.Request{Controls: controls, Upstream: &harness.Upstream{URL: server.URL, Key: upstreamKey}}
 			_, err := r.new(r.env).Run(ctx, r.fill(req))
 			cancel()
-			harnesstest.Failure(t, err, llm.Cancelled)
+			_ = harnesstest.Failure(t, err, llm.Cancelled)
 			if before, after := <-running, processesIn(r.dir); before < 3 || after != 0 {
 				t.Errorf("sandbox %q: %d processes before the cancel, and %d after", controls.Sandbox, before, after)
 			}

@@ -22,10 +22,10 @@ func TestCredentialInTheKeychain(t *testing.T) {
 	wantNoKey(t, p.Pipe(goodKey, "credential", "set", "keychain:acme").Exits(1, "use an env:NAME reference"))
 
 	bus := "unix:abstract=" + p.Dir // The tests have a network namespace of their own.
-	p.Env = append(p.Env, "DBUS_SESSION_BUS_ADDRESS="+bus)
+	p.Env = append(p.Env, "DBUS_SESSION_BUS_ADDRESS="+bus, "DBUS_SYSTEM_BUS_ADDRESS=unix:path="+p.Path("no-bus"))
 	start := func(program string, args ...string) io.Reader {
 		cmd := exec.CommandContext(t.Context(), program, args...)
-		cmd.Env = append(p.Env, "DBUS_SYSTEM_BUS_ADDRESS=unix:path="+p.Path("no-bus"))
+		cmd.Env = p.Env
 		cmd.Stdin = strings.NewReader("test password")
 		out, _ := cmd.StdoutPipe()
 		if err := cmd.Start(); err != nil {
@@ -89,6 +89,14 @@ func TestPromptHidesTheKey(t *testing.T) {
 		if got != code || strings.Contains(shown, goodKey) || !term.echoes() || strings.Contains(string(stored), goodKey) != (code == 0) {
 			t.Errorf("typed %q: exit %d, echo %t, stored %q, shown %q", typed, got, term.echoes(), stored, shown)
 		}
+	}
+}
+
+func TestDoctorOnATerminal(t *testing.T) {
+	testenv.Program(t, "LLM_KIT_TEST_CLAUDE", "isolation, for the doctor to look for local servers in")
+	shown, code := onTerminal(t, newUser(t), "doctor").finish()
+	if code != 1 || !strings.Contains(shown, "→ llm-kit credential set env:NAME") {
+		t.Errorf("exit %d, shown:\n%s", code, shown)
 	}
 }
 

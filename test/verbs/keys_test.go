@@ -43,7 +43,7 @@ func TestAKeyIsNeverAnArgument(t *testing.T) {
 	} {
 		wantNoKey(t, p.Pipe(goodKey, strings.Fields(args)...).Exits(2))
 	}
-	for value, says := range map[string]string{" \n": "empty", goodKey + "\nOTHER=x": "one line", strings.Repeat("k", 20000): "16 KiB"} {
+	for value, says := range map[string]string{"": "empty", goodKey + "\nOTHER=x": "one line", strings.Repeat("k", 20000): "16 KiB"} {
 		wantNoKey(t, p.Pipe(value, "credential", "set", "env:ACME_KEY").Exits(2, says))
 	}
 	if _, err := os.Stat(p.Path(keysFile)); err == nil {

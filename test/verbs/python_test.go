@@ -17,11 +17,11 @@ type twins struct {
 	python string
 }
 
-func newTwins(t *testing.T, env ...string) twins {
+func newTwins(t *testing.T) twins {
 	t.Helper()
 	python := testenv.Program(t, "LLM_KIT_TEST_PYTHON", "a Python with katsoft-llm-kit")
 	t.Parallel()
-	return twins{newUser(t, env...), t, filepath.Join(filepath.Dir(python), "llm-kit")}
+	return twins{newUser(t), t, filepath.Join(filepath.Dir(python), "llm-kit")}
 }
 
 func (w twins) runPython(args string) clitest.Result {
@@ -38,7 +38,7 @@ func (w twins) agree(args string, paths ...string) {
 		w.t.Errorf("%s: exit %d, and in Python %d\n%s\n%s%s", args, ours.Code, theirs.Code, ours.Stderr, theirs.Stdout, theirs.Stderr)
 		return
 	}
-	for _, path := range strings.Fields(strings.Join(paths, " ")) {
+	for path := range strings.FieldsSeq(strings.Join(paths, " ")) {
 		got, want := at(w.t, ours.Stdout+ours.Stderr, path), at(w.t, theirs.Stdout+theirs.Stderr, path)
 		if got != want || want == "(absent)" {
 			w.t.Errorf("%s: %s = %s, and in Python %s", args, path, got, want)

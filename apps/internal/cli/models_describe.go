@@ -136,9 +136,10 @@ func (a *app) printStandings(standings []route.Standing, o describeOptions) erro
 		if i == chosen {
 			rows[i][1] += ", default"
 		}
-		if s.Disposition == route.SwitchedOff {
+		switch s.Disposition {
+		case route.SwitchedOff:
 			off = append(off, viewDisposition(s))
-		} else if s.Disposition == route.Usable || s.Disposition == route.OutOfQuota || s.Disposition == route.Unreachable {
+		case route.Usable, route.OutOfQuota, route.Unreachable:
 			view := viewStanding(s)
 			view["declared_index"], view["default"], view["is_self"] = s.Index, i == chosen, o.self == s.ID || o.self == s.Entry.Model
 			rendered = append(rendered, view)
