@@ -20,7 +20,11 @@ import (
 )
 
 // Model implements [llm.Model].
-type Model struct{ client *httpcall.Client }
+type Model struct {
+	client *httpcall.Client
+	// In the Responses dialect, llama.cpp calls a reply completed even if the cap cut it.
+	hidesCuts bool
+}
 
 // New returns the model at an endpoint. It makes no connection, and takes no
 // key or address from the environment.
@@ -29,12 +33,28 @@ func New(ep llm.Endpoint) *Model {
 	if ep.Dialect == llm.DialectResponses {
 		codec = responses.New(ep)
 	}
-	return &Model{httpcall.New(ep, codec, func(base *url.URL) httpcall.Send { return connect(base, ep.Key) })}
+	return &Model{
+		client:    httpcall.New(ep, codec, func(base *url.URL) httpcall.Send { return connect(base, ep.Key) }),
+		hidesCuts: ep.SelfHosted && ep.Dialect == llm.DialectResponses,
+	}
 }
 
 // Stream implements [llm.Model].
 func (m *Model) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Event, error] {
-	return m.client.Stream(ctx, req)
+	stream := m.client.Stream(ctx, req)
+	if !m.hidesCuts || req.MaxTokens == 0 {
+		return stream
+	}
+	return func(yield func(llm.Event, error) bool) {
+		for ev, err := range stream {
+			if r := ev.Response; r != nil && r.Finish == llm.FinishStop && r.Usage != nil && r.Usage.Output >= int64(req.MaxTokens) {
+				r.Finish = llm.FinishLength
+			}
+			if !yield(ev, err) {
+				return
+			}
+		}
+	}
 }
 
 // Models lists the service's models, and so checks the key at no cost.

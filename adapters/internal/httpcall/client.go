@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -33,6 +34,11 @@ type Client struct {
 	send     Send
 	query    string     // The base URL's query, which every request keeps.
 	invalid  *llm.Error // Why no request can be sent.
+
+	// llama.cpp's server hangs up after a stream, though it has promised not to,
+	// and the next request on that connection is lost. So a stream over plain
+	// HTTP is its connection's last, until a reply shows another server.
+	mayHangUp atomic.Bool
 }
 
 // New returns a client. It calls connect with the base URL, whose path then ends
@@ -50,6 +56,7 @@ func New(ep llm.Endpoint, codec wire.Codec, connect func(base *url.URL) Send) *C
 	default:
 		c.query, base.RawQuery = base.RawQuery, ""
 		base.Path = cmp.Or(base.Path, "/")
+		c.mayHangUp.Store(base.Scheme == "http")
 		c.send = connect(base.JoinPath("/"))
 	}
 	return c
@@ -114,7 +121,7 @@ func (c *Client) post(ctx context.Context, req llm.Request) (*exchange, error) {
 	if len(body) > MaxRequestBytes {
 		return nil, wire.Unsendable("the request is over the limit of %d MiB", MaxRequestBytes>>20)
 	}
-	x, err := c.open(ctx, http.MethodPost, c.codec.Path(!req.NoStream), body)
+	x, err := c.open(ctx, http.MethodPost, c.codec.Path(!req.NoStream), body, !req.NoStream && c.mayHangUp.Load())
 	// A server may answer while the transport is still reading the body.
 	if err == nil && x.writers.Load() == 0 && cap(body) <= 8<<20 {
 		*buf = body
@@ -123,7 +130,8 @@ func (c *Client) post(ctx context.Context, req llm.Request) (*exchange, error) {
 	return x, err
 }
 
-func (c *Client) open(ctx context.Context, method, ref string, body []byte) (*exchange, error) {
+// open sends a request. If last is set, no other follows it on its connection.
+func (c *Client) open(ctx context.Context, method, ref string, body []byte, last bool) (*exchange, error) {
 	if c.invalid != nil {
 		return nil, new(*c.invalid)
 	}
@@ -132,11 +140,14 @@ func (c *Client) open(ctx context.Context, method, ref string, body []byte) (*ex
 	} else if c.query != "" {
 		ref += "?" + c.query
 	}
-	x := &exchange{firstByte: cmp.Or(c.endpoint.FirstByte, 10*time.Minute), idle: cmp.Or(c.endpoint.Idle, 5*time.Minute)}
+	x := &exchange{firstByte: cmp.Or(c.endpoint.FirstByte, 10*time.Minute), idle: cmp.Or(c.endpoint.Idle, 5*time.Minute), last: last}
 	resp, err := c.send(x.start(ctx), method, ref, body) //nolint:bodyclose // The exchange closes it.
 	if err != nil {
 		defer x.close()
 		return nil, x.failure(err)
+	}
+	if last && resp.Header.Get("Server") != "llama.cpp" {
+		c.mayHangUp.Store(false)
 	}
 	x.body = resp.Body
 	return x, nil

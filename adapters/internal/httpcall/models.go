@@ -70,7 +70,7 @@ func (c *Client) Models(ctx context.Context, query url.Values) ([]string, error)
 }
 
 func (c *Client) get(ctx context.Context, ref string) (page modelPage, err error) {
-	x, err := c.open(ctx, http.MethodGet, ref, nil)
+	x, err := c.open(ctx, http.MethodGet, ref, nil, false)
 	if err != nil {
 		return page, err
 	}

@@ -47,6 +47,8 @@ type Doer struct{}
 
 // Do returns a successful reply. For any other status the error is an *llm.Error.
 func (Doer) Do(req *http.Request) (*http.Response, error) {
+	x := req.Context().Value(exchangeKey{}).(*exchange)
+	req.Close = x.last
 	if req.GetBody != nil {
 		// The transport sends the headers apart from a body that a client has
 		// wrapped, which costs a system call and a packet.
@@ -58,7 +60,6 @@ func (Doer) Do(req *http.Request) (*http.Response, error) {
 	}
 	defer func() { _ = resp.Body.Close() }()
 	// The status is the verdict, so its explanation is not worth a long wait.
-	x := req.Context().Value(exchangeKey{}).(*exchange)
 	x.timer.Reset(min(x.idle, 5*time.Second))
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, wire.MaxErrorBytes))
 	x.rejection = wire.Rejection(resp.StatusCode, resp.Header, body)
