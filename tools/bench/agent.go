@@ -1,8 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -23,8 +27,8 @@ func benchAgent(ctx context.Context, r *rig) error {
 	for _, load := range []struct {
 		turns, sessions int
 		target          float64
-	}{{20, 100, 2.5}, {200, 5, 6}} {
-		server := modelserver.Listen(&modelserver.Handler{NoLog: true, Script: lookups(load.turns)})
+	}{{20, 200, 2.5}, {200, 10, 6}} {
+		server := httptest.NewServer(lookups(load.turns))
 		perTurn := func(program string) func() (float64, error) {
 			run := func(sessions int) (execution, error) {
 				e, err := execute(r.command(ctx, program, server.URL+"/v1", strconv.Itoa(load.turns), strconv.Itoa(sessions)))
@@ -56,23 +60,41 @@ func benchAgent(ctx context.Context, r *rig) error {
 	return nil
 }
 
-// lookups calls a tool until it has been sent that many results, all whole and in
-// order. So a loop that trims its history does not finish.
-func lookups(turns int) modelserver.Script {
+// lookups calls a tool until a session has had its turns. It only counts a
+// request's results, so that its own work does not crowd the loop out of the
+// machine's caches. The last request holds the whole history, and is read in full.
+func lookups(turns int) http.Handler {
+	const call = `{"id":"chatcmpl-%[1]d","object":"chat.completion","created":1,"model":"scripted","choices":[{"index":0,` +
+		`"message":{"role":"assistant","content":null,"tool_calls":[{"id":"call_%[1]d","type":"function","function":` +
+		`{"name":"lookup_%[2]d","arguments":"{\"key\":\"k%[1]d\",\"limit\":10}"}}]},"finish_reason":"tool_calls"}],` +
+		`"usage":{"prompt_tokens":%[3]d,"completion_tokens":20,"total_tokens":%[4]d}}`
+	last := &modelserver.Handler{NoLog: true, Script: checkLookups}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body := make([]byte, max(r.ContentLength, 0))
+		if _, err := io.ReadFull(r.Body, body); err != nil {
+			return
+		}
+		n := bytes.Count(body, []byte(`"tool_call_id"`))
+		if n >= turns-1 {
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			last.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, call, n, n%10, len(body)/4, len(body)/4+20)
+	})
+}
+
+// checkLookups says "done" if every result is whole and in its place.
+func checkLookups(req modelserver.Request) modelserver.Reply {
 	lines := strings.Repeat("a line of text.\n", 64)
-	return func(req modelserver.Request) modelserver.Reply {
-		for i, result := range req.Results {
-			if text, keyed := strings.CutPrefix(result.Text, "k"+strconv.Itoa(i)); !keyed || text != lines {
-				return modelserver.Reply{Text: fmt.Sprintf("result %d is wrong", i)}
-			}
+	for i, result := range req.Results {
+		if result.Text != "k"+strconv.Itoa(i)+lines {
+			return modelserver.Reply{Text: fmt.Sprintf("result %d is wrong", i)}
 		}
-		n := len(req.Results)
-		switch {
-		case len(req.Tools) != 10 || req.Stream || req.Dialect != modelserver.Chat:
-			return modelserver.Reply{Text: "the request is of another sort"}
-		case n == turns-1:
-			return modelserver.Reply{Text: "done"}
-		}
-		return modelserver.CallTool(req.Tools[n%10], map[string]any{"key": "k" + strconv.Itoa(n), "limit": 10})
 	}
+	if len(req.Tools) != 10 || req.Stream || req.Dialect != modelserver.Chat {
+		return modelserver.Reply{Text: "the request is of another sort"}
+	}
+	return modelserver.Reply{Text: "done"}
 }
