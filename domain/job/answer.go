@@ -80,7 +80,7 @@ func (r *round) tries(ctx context.Context, key string) ([]durable.Attempt, error
 func (r *round) firstAnswer(ctx context.Context, prompt string) (attempt *durable.Attempt, err error) {
 	var wantOfFunds error
 	for i, l := range r.legs {
-		if halt, halted := r.halted(l); halted && i < len(r.legs)-1 && halt.Kind == llm.Unreachable {
+		if halt, halted := r.halted(l); halted && i < len(r.legs)-1 && halt.Doubtful {
 			continue
 		}
 		if l.loops {

@@ -13,6 +13,9 @@ import (
 type Halt struct {
 	Kind  llm.ErrorKind `json:"kind"`
 	Until time.Time     `json:"until"`
+	// Doubtful means that the model may be back at any moment. It is then passed
+	// over only for the sake of others.
+	Doubtful bool `json:"-"`
 }
 
 func (h Halt) String() string { return fmt.Sprintf("halted (%s) %s", h.Kind, until(h.Until)) }
@@ -44,20 +47,24 @@ type halts struct {
 	byPool sync.Map
 }
 
-// note remembers the failure with which a model was given up.
-func (h *halts) note(e *Entry, err *llm.Error) {
+// note remembers the failure with which a model was given up. Patience is how long
+// its throttling was waited out, which later calls need not do again.
+func (h *halts) note(e *Entry, err *llm.Error, patience time.Duration) {
 	if err == nil {
 		h.byPool.Delete(e.Pool())
 		return
 	}
-	if !IsHalt(err.Kind) || IsThrottle(err.Kind) && err.RetryAfter == 0 {
+	outlasted := IsThrottle(err.Kind) && err.RetryAfter == 0
+	if !IsHalt(err.Kind) || outlasted && patience == 0 {
 		return
 	}
 	rest := briefRest
 	if err.Kind == llm.Quota {
 		rest = QuotaRest
+	} else if outlasted {
+		rest = max(rest, patience)
 	}
-	halt := Halt{err.Kind, time.Now().Add(cmp.Or(err.RetryAfter, rest))}
+	halt := Halt{Kind: err.Kind, Until: time.Now().Add(cmp.Or(err.RetryAfter, rest)), Doubtful: outlasted || err.Kind == llm.Unreachable}
 	if h.stored != nil && err.Kind == llm.Quota {
 		h.stored.Put(e.Pool(), halt)
 	}
@@ -75,11 +82,10 @@ func (h *halts) get(e *Entry) (Halt, bool) {
 	return halt, ok && time.Now().Before(halt.Until)
 }
 
-// check says whether to pass over a model. One that could not be reached is
-// passed over only for the sake of others, since it may be back at any moment.
+// check says whether to pass over a model. Others says that there is one to take its place.
 func (h *halts) check(e *Entry, others bool) (Skip, bool) {
 	halt, halted := h.get(e)
-	if !halted || halt.Kind == llm.Unreachable && !others {
+	if !halted || halt.Doubtful && !others {
 		return Skip{}, false
 	}
 	skip := Skip{ID: e.ID, Disposition: OutOfQuota, Halt: &halt, Detail: halt.String()}
