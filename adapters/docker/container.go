@@ -22,16 +22,6 @@ type box struct {
 	name string
 	// lifeline feeds the keeper's input. The system closes it if this process dies.
 	lifeline io.Closer
-	stopped  chan struct{}
-}
-
-func (c *box) running() bool {
-	select {
-	case <-c.stopped:
-		return false
-	default:
-		return true
-	}
 }
 
 // start returns a container that is ready for commands.
@@ -40,7 +30,7 @@ func (b blueprint) start(ctx context.Context, network container.NetworkMode) (*b
 	// cleaned up. So each is seen through, and the name is chosen beforehand.
 	starting, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
-	c := &box{name: "llm-kit-" + strings.ToLower(rand.Text()[:16]), stopped: make(chan struct{})}
+	c := &box{name: "llm-kit-" + strings.ToLower(rand.Text()[:16])}
 	err := b.launch(starting, c, network)
 	if err != nil {
 		err = fmt.Errorf("start a container from image %.19s: %w", b.spec.Image, err)
@@ -61,9 +51,9 @@ func (b blueprint) launch(ctx context.Context, c *box, network container.Network
 		return err
 	}
 	c.lifeline = attached.Conn
-	greeted, complaint := make(firstWrite, 1), tail.New(1<<10)
+	greeted, stopped, complaint := make(firstWrite, 1), make(chan struct{}), tail.New(1<<10)
 	go func() {
-		defer close(c.stopped)
+		defer close(stopped)
 		_, _ = stdcopy.StdCopy(greeted, complaint, attached.Reader) // However it ends, the container has.
 	}()
 	if _, err := b.ContainerStart(ctx, c.name, client.ContainerStartOptions{}); err != nil {
@@ -72,7 +62,7 @@ func (b blueprint) launch(ctx context.Context, c *box, network container.Network
 	select {
 	case <-greeted:
 		return nil
-	case <-c.stopped:
+	case <-stopped:
 		return fmt.Errorf("it stopped at once; the image needs a /bin/sh that any user may run: %s", strings.TrimSpace(complaint.Output().Text))
 	case <-ctx.Done():
 		return ctx.Err()

@@ -9,8 +9,10 @@ import (
 	"io"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/client"
 
@@ -39,6 +41,13 @@ const signalled = 129
 // lastWords bounds the wait for the output of a container that is gone.
 const lastWords = 2 * time.Second
 
+var (
+	// errStopped means that the container was gone before the command was sent.
+	errStopped = errors.New("the container has stopped")
+	// errRefused means that the engine could not start the command, and printed why as its output.
+	errRefused = errors.New("the engine did not start it")
+)
+
 // runner is a [stage.Runner].
 type runner struct {
 	blueprint
@@ -47,18 +56,26 @@ type runner struct {
 
 func (r *runner) Exchange() string { return exchangeDir }
 
-func (r *runner) Run(ctx context.Context, call stage.Call) (result process.Result, err error) {
+func (r *runner) Run(ctx context.Context, call stage.Call) (process.Result, error) {
+	result, err := r.try(ctx, call)
+	if errors.Is(err, errStopped) {
+		return r.try(ctx, call)
+	}
+	return result, err
+}
+
+func (r *runner) try(ctx context.Context, call stage.Call) (result process.Result, err error) {
 	c, err := r.container(ctx, call.Network)
 	if err != nil {
 		return process.Result{ExitCode: -1}, err
 	}
 	result, err = r.exec(ctx, c, call)
-	// The signal may have been the wrapper's, which then killed nothing.
+	// After a signal the wrapper itself may be dead, with the strays still running.
 	tidy := result.ExitCode >= 0 && result.ExitCode < signalled
-	if c == r.warm && tidy {
-		return result, err
-	}
 	if c == r.warm {
+		if tidy {
+			return result, err
+		}
 		r.warm = nil
 	}
 	return result, errors.Join(err, r.remove(c))
@@ -70,13 +87,9 @@ func (r *runner) container(ctx context.Context, network bool) (_ *box, err error
 	if network {
 		return r.start(ctx, online)
 	}
-	if r.warm != nil && r.warm.running() {
-		return r.warm, nil
+	if r.warm == nil {
+		r.warm, err = r.start(ctx, offline)
 	}
-	if err := r.Close(); err != nil {
-		return nil, err
-	}
-	r.warm, err = r.start(ctx, offline)
 	return r.warm, err
 }
 
@@ -107,6 +120,8 @@ func (r *runner) exec(ctx context.Context, c *box, call stage.Call) (process.Res
 		return result, ctx.Err()
 	case err != nil && running.Err() != nil:
 		result.TimedOut = true
+	case errors.Is(err, errRefused):
+		return process.Result{ExitCode: -1}, fmt.Errorf("%w: %.500s", sandbox.ErrNotStarted, strings.TrimSpace(result.Stdout.Text))
 	case err != nil:
 		return result, fmt.Errorf("run %s in container %s: %w", call.Argv[0], c.name, err)
 	case code == 127 && complaint.Output() == process.Output{Text: absent}:
@@ -119,6 +134,9 @@ func (r *runner) exec(ctx context.Context, c *box, call stage.Call) (process.Res
 // follow runs a program in c and returns its exit code, or -1 and an error.
 func (r *runner) follow(ctx context.Context, c *box, program client.ExecCreateOptions, stdout, stderr io.Writer) (int, error) {
 	created, err := r.ExecCreate(ctx, c.name, program)
+	if errdefs.IsNotFound(err) || errdefs.IsConflict(err) {
+		return -1, errStopped
+	}
 	if err != nil {
 		return -1, err
 	}
@@ -159,9 +177,8 @@ func (r *runner) exitCode(ctx context.Context, id string) (int, error) {
 			return -1, err
 		case state.Running:
 			time.Sleep(2 * time.Millisecond)
-		case state.PID == 0 && state.ExitCode == 0:
-			// The client reports a missing exit code as 0, which must not pass for success.
-			return -1, errors.New("the engine did not start it")
+		case state.PID == 0:
+			return -1, errRefused // Its exit code is the engine's own, and no verdict on the work.
 		default:
 			return state.ExitCode, nil
 		}

@@ -94,7 +94,7 @@ func TestCheckoutThatIsAWorktreeOfAShallowClone(t *testing.T) {
 
 func TestTrackedSecrets(t *testing.T) {
 	r := newRig(t)
-	r.commitAll("echo X= >.env.example")
+	r.commitAll("echo X= >.env.example; echo use flake >.envrc; mkdir -p .agent-kit/runtime; touch .agent-kit/runtime/.gitkeep")
 	r.sh(r.root, "echo X=1 >.env")
 	r.ok(workspace.RefuseSecrets(t.Context(), r, r.base))
 

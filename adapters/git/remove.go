@@ -39,7 +39,7 @@ func (r *repository) Remove(ctx context.Context, w workspace.Worktree, how works
 	}
 	r.registry.Lock()
 	defer r.registry.Unlock()
-	return os.RemoveAll(string(rec))
+	return rec.remove()
 }
 
 // checkSaved returns [workspace.ErrUnsaved] unless branches hold all the work in w.

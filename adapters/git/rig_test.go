@@ -81,8 +81,8 @@ func (r *rig) worktree(script string) workspace.Worktree {
 func (r *rig) snapshot(w workspace.Worktree) string { return must(r.Snapshot(r.Context(), w)) }
 
 // keep puts a worktree's files on a branch.
-func (r *rig) keep(w workspace.Worktree, branch string) string {
-	return must(r.Commit(r.Context(), workspace.Commit{Branch: branch, Base: w.Base, Tree: r.snapshot(w), Message: "Fix"}))
+func (r *rig) keep(w workspace.Worktree, branch string) {
+	must(r.Commit(r.Context(), workspace.Commit{Branch: branch, Base: w.Base, Tree: r.snapshot(w), Message: "Fix"}))
 }
 
 // changed returns a worktree's changes as "added x, deleted y".

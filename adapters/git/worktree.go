@@ -40,6 +40,12 @@ func (rec record) finished() bool { return rec.read(baseFile) != "" }
 
 func (rec record) halfMade() bool { return !rec.finished() && rec.read("locked") == unfinished }
 
+// remove begins with the file by which a record is found, so that a crash
+// leaves nothing that looks like a damaged worktree.
+func (rec record) remove() error {
+	return errors.Join(os.Remove(rec.path("gitdir")), os.RemoveAll(string(rec)))
+}
+
 // record finds w from the repository's side. The .git file in w also leads
 // there, but anyone who works in w can rewrite it.
 func (r *repository) record(w workspace.Worktree) (record, error) {
@@ -153,9 +159,9 @@ func (r *repository) clearRemains(w workspace.Worktree) error {
 	case err != nil:
 		return err
 	case rec.halfMade():
-		return errors.Join(wipe.Dir(w.Dir), os.RemoveAll(string(rec)))
+		return errors.Join(wipe.Dir(w.Dir), rec.remove())
 	case rec.finished() && !exists(w.Dir):
-		return os.RemoveAll(string(rec))
+		return rec.remove()
 	}
 	return nil
 }

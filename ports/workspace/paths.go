@@ -67,11 +67,18 @@ func RefuseSecrets(ctx context.Context, trees Trees, commit string, allowed ...s
 	if err != nil {
 		return err
 	}
-	found := slices.DeleteFunc(paths, func(p string) bool { return Sensitive(p) == "" || slices.Contains(allowed, p) })
+	found := slices.DeleteFunc(paths, func(p string) bool {
+		return Sensitive(p) == "" || meantToBeShared(p) || slices.Contains(allowed, p)
+	})
 	if len(found) == 0 {
 		return nil
 	}
 	return fmt.Errorf("%w: %s; untrack them with git rm --cached, and commit", ErrTrackedSecret, Some(found))
+}
+
+// meantToBeShared reports whether a sensitive file is one that projects commit on purpose.
+func meantToBeShared(name string) bool {
+	return slices.Contains([]string{".envrc", ".gitignore", ".gitkeep"}, path.Base(name))
 }
 
 // Some quotes the first few of a list of paths, for a message.

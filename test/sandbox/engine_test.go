@@ -4,6 +4,8 @@ package sandbox_test
 
 import (
 	"errors"
+	"io"
+	"net"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,6 +13,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/adapters/docker"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox/sandboxtest"
+	"github.com/llm-kit-go/llm-kit/test/internal/clitest"
 	"github.com/llm-kit-go/llm-kit/tools/testenv"
 )
 
@@ -69,4 +72,25 @@ func TestEnginesSocketIsNeverMounted(t *testing.T) {
 	if _, err := p.Open(t.Context(), sandbox.Spec{Image: testenv.BusyboxImage, Dir: t.TempDir(), Caches: caches}); err == nil || !strings.Contains(err.Error(), "engine's socket") {
 		t.Errorf("error = %v", err)
 	}
+}
+
+func TestEnginesOwnFailureIsNoExitCode(t *testing.T) {
+	r, _ := open(t, sandbox.Spec{Dir: directory(t, "mkdir -p .llm-kit/state/hidden")})
+	if got, err := r.Run(t.Context(), sandbox.Command{Argv: []string{"true"}, Dir: ".llm-kit/state/hidden"}); !errors.Is(err, sandbox.ErrNotStarted) || !strings.Contains(err.Error(), "no such file") {
+		t.Errorf("Run() = %+v, %v", got, err)
+	}
+}
+
+// Suites that run a server in a container depend on this.
+func TestTestEnginePublishesPortsOnLoopback(t *testing.T) {
+	_, e := provider(t)
+	id := must(e.CLI(t.Context(), "run", "--detach", "--publish", "127.0.0.1::7", testenv.BusyboxImage, "nc", "-ll", "-p", "7", "-e", "echo", "hello"))
+	defer func() { must(e.CLI(t.Context(), "rm", "--force", id)) }()
+	address := must(e.CLI(t.Context(), "port", id, "7"))
+	clitest.Eventually(t, "the container's greeting", func() bool {
+		conn := must(new(net.Dialer).DialContext(t.Context(), "tcp", address))
+		defer conn.Close()
+		said, _ := io.ReadAll(conn)
+		return string(said) == "hello\n"
+	})
 }

@@ -104,7 +104,7 @@ func checkWorkDir(top, dir string) error {
 		return err
 	}
 	defer root.Close()
-	if info, err := root.Stat(dir); err != nil || !info.IsDir() {
+	if info, err := root.Stat(dir); err != nil || !info.IsDir() || !filepath.IsLocal(dir) {
 		return fmt.Errorf("%.200q is not a directory inside the workspace", dir)
 	}
 	return nil

@@ -79,7 +79,7 @@ func dirAndEnv(r *Rig) {
 }
 
 func badCommands(r *Rig) {
-	r.Prints(Sh("ln -s / out; echo x >plain"), "")
+	r.Prints(Sh("ln -s / out; mkdir -p a/b; ln -s a/b deep; echo x >plain"), "")
 	ok := []string{"true"}
 	for name, cmd := range map[string]sandbox.Command{
 		"no words":        {},
@@ -92,6 +92,7 @@ func badCommands(r *Rig) {
 		"dir above":       {Argv: ok, Dir: ".."},
 		"absolute dir":    {Argv: ok, Dir: "/"},
 		"linked dir":      {Argv: ok, Dir: "out"},
+		"above by a link": {Argv: ok, Dir: "deep/../.."},
 		"no value":        {Argv: ok, Env: []string{"HOME"}},
 		"path for a name": {Argv: ok, Give: map[string][]byte{"../x": nil}},
 		"past timeout":    {Argv: ok, Timeout: -1},
