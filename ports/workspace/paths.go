@@ -73,7 +73,7 @@ func RefuseSecrets(ctx context.Context, trees Trees, commit string, allowed ...s
 	if len(found) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%w: %s; untrack them with git rm --cached, and commit", ErrTrackedSecret, Some(found))
+	return fmt.Errorf("%w, namely %s; untrack them with git rm --cached, and commit", ErrTrackedSecret, Some(found))
 }
 
 // meantToBeShared reports whether a sensitive file is one that projects commit on purpose.

@@ -35,6 +35,8 @@ var benchmarks = []benchmark{
 	{name: "sessions", run: benchSessions},
 	{name: "steps", peers: []string{"dbos"}, run: benchSteps},
 	{name: "cancel", run: benchCancel},
+	{name: "jobs", services: []string{"python"}, run: benchJobs},
+	{name: "status", run: benchStatus},
 	{name: "sandbox", services: []string{"docker"}, run: benchSandbox},
 	{name: "completion", services: []string{"python"}, run: benchCompletion},
 	{name: "receipt", services: []string{"python", "codex"}, run: benchReceipt},
