@@ -17,12 +17,12 @@ import (
 )
 
 // Scan implements [receipt.Tree].
-func (t Tree) Scan(ctx context.Context) (receipt.Snapshot, error) {
+func (t Tree) Scan(ctx context.Context, earlier receipt.Snapshot) (receipt.Snapshot, error) {
 	names, err := t.list(ctx, ".", nil)
 	if err != nil {
 		return nil, err
 	}
-	return t.read(ctx, names)
+	return t.read(ctx, names, earlier)
 }
 
 // ScanOnly implements [receipt.Tree].
@@ -35,7 +35,7 @@ func (t Tree) ScanOnly(ctx context.Context, names []string) (receipt.Snapshot, e
 			return nil, err
 		}
 	}
-	return t.read(ctx, present)
+	return t.read(ctx, present, nil)
 }
 
 // list appends the regular files under dir to names.
@@ -60,12 +60,11 @@ func (t Tree) list(ctx context.Context, dir string, names []string) ([]string, e
 	return names, nil
 }
 
-// read hashes the named files on every core. It reads every byte, since a size
-// and a time can both survive a rewrite.
-func (t Tree) read(parent context.Context, names []string) (receipt.Snapshot, error) {
+// read hashes the named files on every core.
+func (t Tree) read(parent context.Context, names []string, earlier receipt.Snapshot) (receipt.Snapshot, error) {
 	ctx, fail := context.WithCancelCause(parent)
 	defer fail(nil)
-	snapshot := make(receipt.Snapshot, len(names))
+	snapshot, stamps := make(receipt.Snapshot, len(names)), newStamper(t.dir)
 	var (
 		workers sync.WaitGroup
 		mu      sync.Mutex
@@ -75,7 +74,7 @@ func (t Tree) read(parent context.Context, names []string) (receipt.Snapshot, er
 		workers.Go(func() {
 			buf := make([]byte, 128<<10)
 			for i := int(taken.Add(1)) - 1; i < len(names) && ctx.Err() == nil; i = int(taken.Add(1)) - 1 {
-				state, err := hashFile(ctx, filepath.Join(t.dir, names[i]), buf)
+				state, err := stamps.state(ctx, filepath.Join(t.dir, names[i]), earlier[names[i]], buf)
 				if err == nil {
 					mu.Lock()
 					snapshot[names[i]] = state
@@ -93,7 +92,14 @@ func (t Tree) read(parent context.Context, names []string) (receipt.Snapshot, er
 	return snapshot, nil
 }
 
-func hashFile(ctx context.Context, path string, buf []byte) (receipt.State, error) {
+// state returns a file's state, which is was if the stamps agree. A size and a
+// modification time would not do, since both can survive a rewrite.
+func (s *stamper) state(ctx context.Context, path string, was receipt.State, buf []byte) (receipt.State, error) {
+	if was.Stamp != [2]uint64{} {
+		if info, err := os.Lstat(path); err == nil && s.stamp(info) == was.Stamp {
+			return was, nil
+		}
+	}
 	f, err := os.OpenFile(path, openFlags, 0)
 	if err != nil {
 		return receipt.State{}, err
@@ -106,8 +112,8 @@ func hashFile(ctx context.Context, path string, buf []byte) (receipt.State, erro
 	if !info.Mode().IsRegular() {
 		return receipt.State{}, errors.New("it stopped being a regular file during the scan")
 	}
-	state, sum := receipt.State{Modified: info.ModTime()}, sha256.New()
-	for err == nil && ctx.Err() == nil {
+	state, sum := receipt.State{Modified: info.ModTime(), Stamp: s.stamp(info)}, sha256.New()
+	for err == nil && state.Size < info.Size() && ctx.Err() == nil {
 		var n int
 		n, err = f.Read(buf)
 		sum.Write(buf[:n])

@@ -52,7 +52,7 @@ func (w *workspace) scan(ctx context.Context) (receipt.Snapshot, error) {
 	if w.manifest.Watched != nil {
 		return w.dir.ScanOnly(ctx, w.manifest.Watched)
 	}
-	return w.dir.Scan(ctx)
+	return w.dir.Scan(ctx, w.before)
 }
 
 func (w *workspace) begin(ctx context.Context) (err error) {

@@ -28,7 +28,10 @@ type Tree interface {
 
 	// Scan reads every regular file. Links, pipes and devices are left out. A
 	// file or directory that cannot be read is an error, as it may have changed.
-	Scan(ctx context.Context) (Snapshot, error)
+	//
+	// Earlier, which may be nil, is a scan of the same tree. A file is spared a
+	// second reading only if its [State.Stamp] proves that it is the same.
+	Scan(ctx context.Context, earlier Snapshot) (Snapshot, error)
 	// ScanOnly reads just the named files, and lists no directory. It leaves out
 	// one that does not exist. Anything else but a regular file is an error.
 	ScanOnly(ctx context.Context, names []string) (Snapshot, error)
@@ -42,4 +45,6 @@ type State struct {
 	Size     int64
 	SHA256   [sha256.Size]byte
 	Modified time.Time
+	// Stamp is the tree's own mark, which any write changes. Zero means that it has none.
+	Stamp [2]uint64
 }

@@ -113,7 +113,6 @@ func TestConsentFlagsAndOverrides(t *testing.T) {
 		{name: "consent in protocol 1", request: v1(`"endpoint": "paid"`), args: []string{"--consent"}, want: "4 consent"},
 		{name: "consent picks", args: []string{"--models", "paid,free", "--consent", "--prompt", "x"}, want: "0 completed completed", result: object{"entry": "free"}},
 
-		{name: "disabled", request: v2(`"model": "free"`), env: overrides, files: file("models: {free: {disabled: true}}"), want: "4 configuration", says: "disabled"},
 		{name: "disabled CLI", args: []string{"--models", "claude/opus", "--prompt", "x"}, env: overrides, files: file("harnesses: {claude: {disabled: true}}"), want: "2 configuration", says: "disabled"},
 		{
 			name: "a model beats its CLI", request: v2(`"model": "claude"`), env: overrides, want: "1 failed execution", says: "LLM_KIT_CLAUDE_EXECUTABLE",

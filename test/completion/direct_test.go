@@ -2,14 +2,12 @@ package completion_test
 
 import (
 	"maps"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/llm-kit-go/llm-kit/test/internal/clitest"
 	"github.com/llm-kit-go/llm-kit/tools/modelserver"
-	"github.com/llm-kit-go/llm-kit/tools/testenv"
 )
 
 func flags(line string) []string { return append(strings.Fields(line), "--prompt", "Say hello.") }
@@ -80,17 +78,13 @@ func TestRepairJSON(t *testing.T) {
 	for answer, status := range map[string]string{`{"label": "bug"}`: "valid", "```\n{\"label\": \"bug\",}\n```": "repaired", `{"label": "bu`: "unrecoverable"} {
 		t.Run(status, func(t *testing.T) {
 			p := clitest.New(t)
-			repair := func(t *testing.T, program string) (result object) {
-				cmd := exec.CommandContext(t.Context(), program, "completion", "repair-json", "--schema-file", p.Write("s.json", labelSchema))
-				cmd.Env, cmd.Stdin = p.Env, strings.NewReader(answer)
-				p.Launch(cmd).Wait().Exits(0).JSON(&result)
-				return result
-			}
-			ours := repair(t, testenv.Binary(t, "llm-kit"))
-			if ours["status"] != status {
+			args := []string{"completion", "repair-json", "--schema-file", p.Write("s.json", labelSchema)}
+			var ours, theirs object
+			if p.Pipe(answer, args...).Exits(0).JSON(&ours); ours["status"] != status {
 				t.Errorf("got %s", text(ours))
 			}
-			t.Run("python", func(t *testing.T) { compareDocuments(t, "", ours, repair(t, python(t))) })
+			inPython(t, p, answer, args...).Exits(0).JSON(&theirs)
+			compareDocuments(t, "", ours, theirs)
 		})
 	}
 }
@@ -102,9 +96,7 @@ func TestRequestSchemaHasTheSameKeys(t *testing.T) {
 		var ours, theirs struct{ Keys, Options map[string]string }
 		args := []string{"completion", "request-schema", "--protocol", protocol}
 		p.Run(args...).Exits(0).JSON(&ours)
-		cmd := exec.CommandContext(t.Context(), python(t), args...)
-		cmd.Env = p.Env
-		p.Launch(cmd).Wait().Exits(0).JSON(&theirs)
+		inPython(t, p, "", args...).Exits(0).JSON(&theirs)
 		delete(theirs.Options, "skill_context")
 		names := func(m map[string]string) string { return text(slices.Sorted(maps.Keys(m))) }
 		if a, b := names(ours.Keys)+names(ours.Options), names(theirs.Keys)+names(theirs.Options); a != b {

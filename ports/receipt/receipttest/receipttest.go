@@ -35,11 +35,12 @@ func Tree(t *testing.T, open func(t *testing.T, dir string) receipt.Tree) {
 
 	t.Run("Scan", func(t *testing.T) { scan(t, tree, files) })
 	t.Run("ScanOnly", func(t *testing.T) { scanOnly(t, tree) })
+	t.Run("Rewrite", func(t *testing.T) { Rewrite(t, tree, "empty", ".hidden/b") })
 	t.Run("Names", func(t *testing.T) { names(t, tree, top) })
 }
 
 func scan(t *testing.T, tree receipt.Tree, files map[string]string) {
-	got, err := tree.Scan(t.Context())
+	got, err := tree.Scan(t.Context(), nil)
 	if err != nil || len(got) != len(files) {
 		t.Fatalf("Scan() = %v, %v, want %d files", slices.Collect(maps.Keys(got)), err, len(files))
 	}
@@ -50,8 +51,27 @@ func scan(t *testing.T, tree receipt.Tree, files map[string]string) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := tree.Scan(ctx); !errors.Is(err, context.Canceled) {
+	if _, err := tree.Scan(ctx, nil); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled Scan() returned %v", err)
+	}
+}
+
+// Rewrite checks that a second scan sees a file change though its size and time do
+// not, and still has one that was left alone.
+func Rewrite(t *testing.T, tree receipt.Tree, kept, changed string) {
+	before, err := tree.Scan(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	was, path := before[changed], filepath.Join(tree.Path(), changed)
+	content := strings.Repeat("?", int(was.Size))
+	write(t, path, content)
+	if err := os.Chtimes(path, was.Modified, was.Modified); err != nil {
+		t.Fatal(err)
+	}
+	after, err := tree.Scan(t.Context(), before)
+	if err != nil || after[changed].SHA256 != sha256.Sum256([]byte(content)) || after[kept].SHA256 != before[kept].SHA256 {
+		t.Errorf("the second scan gave %+v, %v", after, err)
 	}
 }
 
