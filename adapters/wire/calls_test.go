@@ -90,6 +90,14 @@ func TestFault11CallsDecideTheFinish(t *testing.T) {
 	equal(t, "messages with no calls", answer(t, "anthropic", wiretest.Messages().Finish("tool_use", "null")).Finish, llm.FinishStop)
 }
 
+func TestARefusedReplyHasNoCalls(t *testing.T) {
+	eachDialect(t, func(t *testing.T, d wiretest.Dialect) {
+		resp := answer(t, d.Kind, d.Call(0, "a", "rm", `{"path":"/"}`)+d.Finish(d.Refusal, "null")+d.End)
+		equal(t, "finish", resp.Finish, llm.FinishRefusal)
+		equal(t, "calls", calls(resp), nil)
+	})
+}
+
 func TestFault12CutArguments(t *testing.T) {
 	eachDialect(t, func(t *testing.T, d wiretest.Dialect) {
 		bad := []string{`["a"]`, `{"a":` + strings.Repeat("[", 300) + strings.Repeat("]", 300) + "}"}

@@ -26,6 +26,7 @@ func TestFault02LineEnds(t *testing.T) {
 		stream := "\ufeff" + strings.ReplaceAll(d.Say("Hé", "llo"), "data: {", "data: {\ndata: ")
 		for _, end := range []string{"\n", "\r\n", "\r"} {
 			body := strings.ReplaceAll(stream, "\n", end)
+			equal(t, "text with the last line end missing", answer(t, d.Kind, strings.TrimSuffix(body, end)).Message.Text(), "Héllo")
 			for i := range len(body) {
 				out := decodeFrom(t, wiretest.Endpoint(d.Kind), io.MultiReader(strings.NewReader(body[:i]), strings.NewReader(body[i:])))
 				if out.err != nil || out.text != "Héllo" {

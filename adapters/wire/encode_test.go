@@ -106,9 +106,9 @@ func TestCacheMarkers(t *testing.T) {
 	const marker = `{"type":"ephemeral"}`
 	lone := llm.Request{System: "Be brief.", Messages: []*llm.Message{llm.UserText("a")}}
 	longer := lone
-	longer.Messages = append(lone.Messages[:1:1], llm.AssistantText("b"), llm.UserText("c"))
-	longest := lone
-	longest.Messages = append(longer.Messages[:3:3], llm.AssistantText("d"), llm.UserText("e"))
+	longer.Messages = append(longer.Messages, llm.AssistantText("b"), llm.UserText("c"))
+	longest := longer
+	longest.Messages = append(longest.Messages, llm.AssistantText("d"), llm.UserText("e"))
 
 	encode(t, "anthropic", lone).has(t, "system.0.cache_control", marker)
 	encode(t, "anthropic", lone).has(t, "cache_control", "null")

@@ -64,6 +64,7 @@ func FuzzSchema(f *testing.F) {
 
 func FuzzRejection(f *testing.F) {
 	f.Add(`{"error":{"message":"bad key dummy-key-1234","code":401,"details":[{"retryDelay":"7s"}]}}`)
+	f.Add("dum\xaemy-key-1234")
 	f.Add("<title>dummy-key-1234</title>")
 	ep := wiretest.Endpoint("openai")
 	f.Fuzz(func(t *testing.T, body string) {

@@ -65,13 +65,13 @@ func answer(t testing.TB, kind, body string) *llm.Response {
 	return out.resp
 }
 
-func failure(t testing.TB, kind, body string, want llm.ErrorKind, says string) *llm.Error {
+func failure(t testing.TB, kind, body string, want llm.ErrorKind, says string) llm.Error {
 	t.Helper()
 	out := decode(t, kind, body)
 	if out.err == nil || out.err.Kind != want || !strings.Contains(out.err.Message, says) {
 		t.Fatalf("error = %v, want %s with %q\n%.2000s", out.err, want, says, body)
 	}
-	return out.err
+	return *out.err
 }
 
 // sent is the body of a request.

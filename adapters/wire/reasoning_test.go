@@ -97,10 +97,10 @@ func TestFault18ResponsesItems(t *testing.T) {
 		`"content":[{"type":"output_text","text":"Looking.","annotations":[]}]}`
 	stream := wiretest.Typed("response.output_item.added", `"output_index":0,"item":{"type":"reasoning","id":"rs_1","encrypted_content":"EARLY"}`) +
 		d.Thought("Hmm") + wiretest.Typed("response.reasoning_summary_part.added", `"output_index":0,"summary_index":1`) + d.Thought("Yes")
-	for i, item := range []string{reasoningItem, remark, callItem} {
-		stream += wiretest.Typed("response.output_item.done", `"output_index":%d,"item":%s`, i, item)
+	done := func(i int, item string) string {
+		return wiretest.Typed("response.output_item.done", `"output_index":%d,"item":%s`, i, item)
 	}
-	resp := answer(t, d.Kind, stream+d.Done())
+	resp := answer(t, d.Kind, stream+done(0, reasoningItem)+done(1, remark)+done(2, callItem)+d.Done())
 	equal(t, "reasoning", resp.Message.Reasoning(), "Hmm\n\nYes")
 	body := encode(t, d.Kind, nextTurn(t, resp))
 	body.has(t, "store", "false")

@@ -147,6 +147,9 @@ func (r *Reply) response() *llm.Response {
 	}
 	cut := resp.Finish != llm.FinishStop
 	for i, d := range r.drafts {
+		if d.Kind == llm.PartToolCall && resp.Finish == llm.FinishRefusal {
+			continue // What a filter stopped must not run, even if it came whole.
+		}
 		p := llm.Part{Kind: d.Kind}
 		if d.State != nil {
 			p.State = &llm.State{Origin: string(r.Origin), Data: JSON(d.State)}

@@ -33,6 +33,7 @@ var maskedKeys = sync.OnceValue(func() *regexp.Regexp {
 // Scrub makes a provider's message fit to show and store: one bounded line
 // without the endpoint's key, and without URLs, addresses or host names.
 func Scrub(message string, ep llm.Endpoint) string {
+	message = strings.ToValidUTF8(message, "\ufffd") // Dropping a bad byte later could join up a key.
 	message = hide(message, ep.Key, "[key]")
 	message = message[:min(len(message), 8*MaxMessageBytes)]
 	message = maskedKeys().ReplaceAllString(message, "[key]")

@@ -50,8 +50,9 @@ func (c *Codec) Append(dst []byte, req llm.Request) ([]byte, error) {
 		b.Raw("instructions", c.system.Get(system, func() []byte { return wire.JSON(system) }))
 	}
 	b.List("input", func() {
+		encode := c.encodeMessage // Bound once, and not for each message.
 		for i, m := range req.Messages {
-			b.Item(b.Message(i, m, c.key, c.encodeMessage))
+			b.Item(b.Message(i, m, c.key, encode))
 		}
 	})
 	if len(tools) > 0 {

@@ -104,10 +104,13 @@ func (s *Reader) splitLine(data []byte, atEOF bool) (advance int, line []byte, e
 		s.searched, s.afterCR = 0, data[end] == '\r'
 		return end + 1, data[start:end], nil
 	}
-	if atEOF && len(data) > start {
-		s.searched = 0
-		return len(data), data[start:], nil
+	if !atEOF {
+		s.searched = len(data)
+		return 0, nil, nil
 	}
-	s.searched = len(data)
-	return 0, nil, nil
+	s.searched = 0
+	if len(data) > start {
+		line = data[start:]
+	}
+	return len(data), line, nil
 }

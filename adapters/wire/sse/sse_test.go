@@ -36,6 +36,7 @@ var streams = map[string][]string{
 	"event: x\n\n: c\n\nretry: 5\n\ndata: a\n\n": {"=a"},
 	"\ufeffdata: a\n\n\ufeffdata: b\n\n":         {"=a"},
 	"data: a\r\ndata: b\r\rdata: c\n\r\n":        {"=a\nb", "=c"},
+	"data:\r\n":                                  {"=..."},
 	"data\n\nData: a\n\n":                        {"="},
 	"data: a\n\ndata: b":                         {"=a", "=b..."},
 }

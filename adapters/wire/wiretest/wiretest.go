@@ -5,6 +5,7 @@ package wiretest
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/llm-kit-go/llm-kit/adapters/wire"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/chat"
@@ -37,11 +38,11 @@ type Dialect struct {
 
 // Say returns a whole stream that answers with these pieces of text.
 func (d Dialect) Say(pieces ...string) string {
-	stream := d.Start + d.OpenText
+	var deltas strings.Builder
 	for _, piece := range pieces {
-		stream += d.Text(piece)
+		deltas.WriteString(d.Text(piece))
 	}
-	return stream + d.Done()
+	return d.Start + d.OpenText + deltas.String() + d.Done()
 }
 
 // Done returns the proper end of a stream, with no usage.
