@@ -70,6 +70,9 @@ func TestHintsGrantNothing(t *testing.T) {
 }
 
 func TestHugeResultCostsOneError(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it moves 68 MiB, which is slow under the race detector")
+	}
 	eachTransport(t, func(t *testing.T, conn toolserver.Conn) {
 		_, err := conn.Call(t.Context(), "huge", nil)
 		wantError(t, err, `call "huge"`, "16")

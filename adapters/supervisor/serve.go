@@ -94,11 +94,17 @@ func (r run) begin(env []string) (*tree, *launcher.Started, error) {
 	if err := keepOrphans(); err != nil {
 		return nil, nil, fmt.Errorf("become a subreaper: %w", err)
 	}
-	stdout, outErr := r.createLog(stdoutFile)
+	stdout, err := r.createLog(stdoutFile)
+	if err != nil {
+		return nil, nil, err
+	}
 	defer stdout.Close()
-	stderr, errErr := r.createLog(stderrFile)
+	stderr, err := r.createLog(stderrFile)
+	if err != nil {
+		return nil, nil, err
+	}
 	defer stderr.Close()
-	if err := errors.Join(outErr, errErr, r.save(runnerFile, runner{self.Process, bootID()})); err != nil {
+	if err := r.save(runnerFile, runner{self.Process, bootID()}); err != nil {
 		return nil, nil, err
 	}
 	child, err := launcher.Start(process.Command{Argv: r.spec.Argv, Dir: r.spec.Dir, Env: r.marked(env)}, stdout, stderr)

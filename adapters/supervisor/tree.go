@@ -133,22 +133,23 @@ func (t *tree) isOurs(session int) bool {
 	return !ok || leader.Start >= t.supervisor.Start
 }
 
-// stop asks each process to end, and after grace kills it.
+// stop asks each process to end, and after grace kills all that are left. It asks
+// only once, so that what a process runs in order to clean up is not cut short.
 func (t *tree) stop(grace time.Duration) {
-	asked := map[Process]bool{}
-	for kill := time.Now().Add(grace); t.gone() != nil; time.Sleep(poll) {
+	kill := time.Now().Add(grace)
+	for first := true; t.gone() != nil; first = false {
 		late := time.Since(kill)
 		for _, p := range t.known {
-			if late > 0 {
-				signal(p, os.Kill)
-			} else if !asked[p] {
-				asked[p] = true
+			if first {
 				signal(p, syscall.SIGTERM)
+			} else if late > 0 {
+				signal(p, os.Kill)
 			}
 		}
-		if late > killWait {
+		if late > killWait && !first {
 			return
 		}
+		time.Sleep(poll)
 	}
 }
 

@@ -52,6 +52,7 @@ func TestReusedProcessIDIsLeftAlone(t *testing.T) {
 	child := r.do(0, "running", "inspect", dir).Child.PID
 	r.crashSupervisor(dir)
 
+	time.Sleep(20 * time.Millisecond) // Start times count hundredths of a second.
 	bystander := exec.CommandContext(t.Context(), "sleep", "600")
 	bystander.Env, bystander.SysProcAttr = r.Env, &syscall.SysProcAttr{Setsid: true}
 	pid := r.Launch(bystander).Pid

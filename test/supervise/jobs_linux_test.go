@@ -30,11 +30,11 @@ func jobsRig(t *testing.T) (rig, *modelserver.Server) {
 [ -s gate-$job ] && exit
 (setsid sh -c "echo \$\$ >daemon-$job; exec sleep 600" </dev/null >/dev/null 2>&1 &)
 `+until("gate-$job"))
-	file := "max_parallel: 2\ndefaults: {models: [m], contract: [sh, check.sh]}\njobs:\n"
+	var jobs strings.Builder
 	for i := range jobCount {
-		file += fmt.Sprintf("  - {id: j%d, prompt: j%[1]d}\n", i)
+		fmt.Fprintf(&jobs, "  - {id: j%d, prompt: j%[1]d}\n", i)
 	}
-	r.Write("jobs.yaml", file)
+	r.Write("jobs.yaml", "max_parallel: 2\ndefaults: {models: [m], contract: [sh, check.sh]}\njobs:\n"+jobs.String())
 	return r, server
 }
 
@@ -122,5 +122,31 @@ func TestDetachReportsARefusalAtOnce(t *testing.T) {
 	r.Run("jobs", "resume", "nothing", "--detach").Exits(3, "no such run")
 	if server.Count() != 0 {
 		t.Errorf("%d calls were made", server.Count())
+	}
+}
+
+func TestCrashLeavesNoContainer(t *testing.T) {
+	engine := testenv.Docker(t, testenv.BusyboxImage)
+	r, server := jobsRig(t)
+	r.Env = append(r.Env, "DOCKER_HOST="+engine.Host)
+	r.Write("jobs.yaml", strings.Replace(r.Read("jobs.yaml"), "defaults: {", "defaults: {sandbox: {image: "+testenv.BusyboxImage+"}, ", 1))
+	r.openGates(0, jobCount-2)
+	handle := r.Run("jobs", "run", "jobs.yaml", "--run-id", "night", "--detach").Exits(0).Stdout
+	r.pid("daemon-j6")
+	r.pid("daemon-j7")
+	if running := engine.Containers(t, r.Dir); len(running) < 2 {
+		t.Fatalf("the containers are %q, want one for each check", running)
+	}
+
+	r.crashSupervisor(handle)
+	r.do(0, "cancelled", "adopt", handle)
+	gone := func() bool { return len(engine.Containers(t, r.Dir)) == 0 }
+	clitest.Eventually(t, "the dead run's containers are gone", gone)
+
+	r.openGates(0, jobCount)
+	r.Run("jobs", "resume", "night").Exits(0)
+	r.wantAllAcceptedWithOneCallEach("night", server)
+	if !gone() {
+		t.Errorf("the run left the containers %q", engine.Containers(t, r.Dir))
 	}
 }

@@ -75,16 +75,26 @@ func checkGone(pidFile string) string {
 
 func TestCancelStopsTheTreeAndThenRunsTheCancelCommand(t *testing.T) {
 	r := newRig(t)
-	dir := r.start(daemon("orphan", "env -i")+`trap 'touch asked; exit' TERM; echo $$ >shell; sleep 600 & wait`, "--cancel-argv", checkGone("orphan"))
+	dir := r.start(daemon("orphan", "env -i")+`echo $$ >shell; sleep 600 & wait`, "--grace", "0.1", "--cancel-argv", checkGone("orphan"))
 	orphan, shell := r.pid("orphan"), r.pid("shell")
 	s := r.do(0, "cancelled", "cancel", dir, "--reason", "wrong branch")
 	r.wantGone(orphan, shell)
-	if s.Detail != "wrong branch" || s.Result.Cancel.Stdout != "ran\n" || !r.exists("asked") {
-		t.Errorf("detail %q, cancel command %+v, SIGTERM first: %t", s.Detail, s.Result.Cancel, r.exists("asked"))
+	if s.Detail != "wrong branch" || s.Result.Cancel.Stdout != "ran\n" {
+		t.Errorf("detail %q, cancel command %+v", s.Detail, s.Result.Cancel)
 	}
 	r.do(0, "cancelled", "cancel", dir)
 	if r.Read("cancels") != "x\n" {
 		t.Error("the cancel command ran again after it had succeeded")
+	}
+}
+
+func TestGraceLetsACommandCleanUp(t *testing.T) {
+	r := newRig(t)
+	dir := r.start(`trap 'sleep 0.2 && touch cleaned; exit' TERM; echo $$ >shell; while :; do sleep 0.02; done`, "--grace", "600")
+	r.pid("shell")
+	r.do(0, "cancelled", "cancel", dir)
+	if !r.exists("cleaned") {
+		t.Error("the command got no SIGTERM, or what it ran on getting it was stopped")
 	}
 }
 
