@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 	"unicode"
@@ -84,9 +83,6 @@ func WithHeader(header map[string]string) func(base *url.URL) Send {
 	}
 }
 
-// bodies saves allocating the whole conversation again on every turn.
-var bodies = sync.Pool{New: func() any { return new([]byte) }}
-
 // Stream implements [llm.Model].
 func (c *Client) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Event, error] {
 	return func(yield func(llm.Event, error) bool) {
@@ -113,25 +109,20 @@ func (c *Client) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Even
 }
 
 func (c *Client) post(ctx context.Context, req llm.Request) (*exchange, error) {
-	buf := bodies.Get().(*[]byte)
-	body, err := c.codec.Append((*buf)[:0], req)
-	if err != nil {
+	body := newPayload()
+	defer body.release()
+	var err error
+	if body.data, err = c.codec.Append(body.data[:0], req); err != nil {
 		return nil, err
 	}
-	if len(body) > MaxRequestBytes {
+	if len(body.data) > MaxRequestBytes {
 		return nil, wire.Unsendable("the request is over the limit of %d MiB", MaxRequestBytes>>20)
 	}
-	x, err := c.open(ctx, http.MethodPost, c.codec.Path(!req.NoStream), body, !req.NoStream && c.mayHangUp.Load())
-	// A server may answer while the transport is still reading the body.
-	if err == nil && x.writers.Load() == 0 && cap(body) <= 8<<20 {
-		*buf = body
-		bodies.Put(buf)
-	}
-	return x, err
+	return c.open(ctx, http.MethodPost, c.codec.Path(!req.NoStream), body, !req.NoStream && c.mayHangUp.Load())
 }
 
 // open sends a request. If last is set, no other follows it on its connection.
-func (c *Client) open(ctx context.Context, method, ref string, body []byte, last bool) (*exchange, error) {
+func (c *Client) open(ctx context.Context, method, ref string, body *payload, last bool) (*exchange, error) {
 	if c.invalid != nil {
 		return nil, new(*c.invalid)
 	}
@@ -141,7 +132,7 @@ func (c *Client) open(ctx context.Context, method, ref string, body []byte, last
 		ref += "?" + c.query
 	}
 	x := &exchange{firstByte: cmp.Or(c.endpoint.FirstByte, 10*time.Minute), idle: cmp.Or(c.endpoint.Idle, 5*time.Minute), last: last}
-	resp, err := c.send(x.start(ctx), method, ref, body) //nolint:bodyclose // The exchange closes it.
+	resp, err := c.send(x.start(ctx, body), method, ref, body.bytes()) //nolint:bodyclose // The exchange closes it.
 	if err != nil {
 		defer x.close()
 		return nil, x.failure(err)

@@ -25,14 +25,13 @@ type exchange struct {
 	timedOut        atomic.Bool
 	started, ended  bool // Of the reply's body.
 
-	connected atomic.Bool  // Until then, nothing can have been written.
-	writers   atomic.Int32 // Connections that may still read the request's body.
+	connected atomic.Bool // Until then, nothing can have been written.
 	rejection *llm.Error
 }
 
 type exchangeKey struct{}
 
-func (x *exchange) start(ctx context.Context) context.Context {
+func (x *exchange) start(ctx context.Context, sent *payload) context.Context {
 	x.caller = ctx
 	ctx, x.cancel = context.WithCancel(ctx)
 	x.timer = time.AfterFunc(x.firstByte, func() {
@@ -43,9 +42,9 @@ func (x *exchange) start(ctx context.Context) context.Context {
 		GetConn: func(string) { x.connected.Store(false) },
 		GotConn: func(httptrace.GotConnInfo) {
 			x.connected.Store(true)
-			x.writers.Add(1)
+			sent.hold()
 		},
-		WroteRequest: func(httptrace.WroteRequestInfo) { x.writers.Add(-1) },
+		WroteRequest: func(httptrace.WroteRequestInfo) { sent.release() },
 	})
 }
 

@@ -22,7 +22,7 @@ var transport = sync.OnceValue(func() *http.Transport {
 	return &http.Transport{
 		Protocols:           &protocols,
 		Proxy:               tunnel,
-		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		DialContext:         dial,
 		TLSHandshakeTimeout: 30 * time.Second,
 		MaxIdleConnsPerHost: 1024,
 		IdleConnTimeout:     90 * time.Second,
