@@ -14,6 +14,7 @@ require (
 	github.com/llm-kit-go/llm-kit/domain v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/ports v0.0.0-00010101000000-000000000000
 	github.com/spf13/cobra v1.10.2
+	github.com/spf13/pflag v1.0.9
 	go.uber.org/dig v1.19.0
 	go.uber.org/fx v1.24.0
 	golang.org/x/term v0.48.0
@@ -23,6 +24,7 @@ require (
 	charm.land/catwalk v0.52.1 // indirect
 	github.com/Microsoft/go-winio v0.6.3 // indirect
 	github.com/agnivade/levenshtein v1.2.2 // indirect
+	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
 	github.com/charmbracelet/x/etag v0.2.0 // indirect
 	github.com/coder/websocket v1.8.15 // indirect
@@ -44,6 +46,7 @@ require (
 	github.com/google/uuid v1.6.0 // indirect
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/llm-kit-go/llm-kit/adapters/openai v0.0.0-00010101000000-000000000000 // indirect
+	github.com/llm-kit-go/llm-kit/adapters/tablefile v0.0.0-00010101000000-000000000000 // indirect
 	github.com/lufia/plan9stats v0.0.0-20211012122336-39d0f177ccd0 // indirect
 	github.com/mattn/go-isatty v0.0.24 // indirect
 	github.com/mattn/go-shellwords v1.0.18 // indirect
@@ -64,7 +67,6 @@ require (
 	github.com/segmentio/encoding v0.5.4 // indirect
 	github.com/sethvargo/go-retry v0.5.0 // indirect
 	github.com/shirou/gopsutil/v4 v4.26.10 // indirect
-	github.com/spf13/pflag v1.0.9 // indirect
 	github.com/tidwall/gjson v1.20.1 // indirect
 	github.com/tidwall/match v1.1.1 // indirect
 	github.com/tidwall/pretty v1.2.1 // indirect
@@ -85,6 +87,7 @@ require (
 	golang.org/x/oauth2 v0.35.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/sys v0.50.0 // indirect
+	golang.org/x/text v0.44.0 // indirect
 	golang.org/x/time v0.15.0 // indirect
 	gopkg.in/yaml.v3 v3.0.1 // indirect
 	modernc.org/libc v1.80.1 // indirect
@@ -114,3 +117,5 @@ replace github.com/llm-kit-go/llm-kit/adapters/supervisor => ../adapters/supervi
 replace github.com/llm-kit-go/llm-kit/adapters/mcp => ../adapters/mcp
 
 replace github.com/llm-kit-go/llm-kit/adapters/docker => ../adapters/docker
+
+replace github.com/llm-kit-go/llm-kit/adapters/tablefile => ../adapters/tablefile

@@ -9,6 +9,7 @@ require (
 	github.com/llm-kit-go/llm-kit/adapters/mcp v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/adapters/sqlite v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/apps/kit v0.0.0-00010101000000-000000000000
+	github.com/llm-kit-go/llm-kit/adapters/tablefile v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/contracts v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/domain v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/ports v0.0.0-00010101000000-000000000000
@@ -57,6 +58,7 @@ require (
 	github.com/Microsoft/go-winio v0.6.3 // indirect
 	github.com/agnivade/levenshtein v1.2.2 // indirect
 	github.com/anthropics/anthropic-sdk-go/v2 v2.27.0
+	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
 	github.com/containerd/errdefs v1.0.0 // indirect
 	github.com/containerd/errdefs/pkg v0.3.0 // indirect
@@ -96,6 +98,7 @@ require (
 	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/time v0.15.0 // indirect
 	google.golang.org/genai v1.85.0
+	golang.org/x/text v0.44.0 // indirect
 	modernc.org/libc v1.80.1 // indirect
 	modernc.org/mathutil v1.7.1 // indirect
 	modernc.org/memory v1.12.1 // indirect
@@ -121,3 +124,4 @@ replace github.com/llm-kit-go/llm-kit/adapters/openai => ../adapters/openai
 replace github.com/llm-kit-go/llm-kit/adapters/mcp => ../adapters/mcp
 
 replace github.com/llm-kit-go/llm-kit/apps/kit => ../apps/kit
+replace github.com/llm-kit-go/llm-kit/adapters/tablefile => ../adapters/tablefile

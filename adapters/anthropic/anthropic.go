@@ -17,8 +17,7 @@ type Model struct{ client *httpcall.Client }
 // New returns the model at an endpoint. It makes no connection, and takes no
 // key or address from the environment.
 func New(ep llm.Endpoint) *Model {
-	header := map[string]string{"X-Api-Key": ep.Key, "Anthropic-Version": "2023-06-01"}
-	return &Model{httpcall.New(ep, messages.New(ep), httpcall.WithHeader(header))}
+	return &Model{httpcall.New(ep, messages.New(ep), httpcall.WithHeader(messages.Header(ep.Key)))}
 }
 
 // Stream implements [llm.Model].

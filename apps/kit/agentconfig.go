@@ -14,7 +14,6 @@ import (
 	"github.com/llm-kit-go/llm-kit/apps/kit/internal/yamlfile"
 	"github.com/llm-kit-go/llm-kit/contracts/modeldecl"
 	"github.com/llm-kit-go/llm-kit/domain/agent"
-	"github.com/llm-kit-go/llm-kit/domain/budget"
 	"github.com/llm-kit-go/llm-kit/ports/money"
 	"github.com/llm-kit-go/llm-kit/ports/toolserver"
 )
@@ -160,10 +159,8 @@ func (c *Config) readLimits(top yamlfile.Fields) {
 	}
 	c.MaxParallel, c.MaxResultBytes = top.Get("max_parallel_tools").Int(1, 1024), top.Get("max_result_bytes").Int(256, 64<<20)
 	c.CallTimeout, c.ToolTimeout = top.Get("completion_timeout").Duration(), top.Get("tool_timeout").Duration()
-	if node := top.Get("budget"); node.Present() {
-		limit, err := budget.ParseCap(node.Word())
-		node.Check(err)
-		c.Budget = SessionCap(limit)
+	if limit := readCap(top.Get("budget")); limit != nil {
+		c.Budget = SessionCap(*limit)
 	}
 }
 

@@ -7,6 +7,7 @@ require (
 	github.com/gofrs/flock v0.13.2
 	github.com/llm-kit-go/llm-kit/adapters v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/adapters/openai v0.0.0-00010101000000-000000000000
+	github.com/llm-kit-go/llm-kit/adapters/tablefile v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/contracts v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/domain v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/ports v0.0.0-00010101000000-000000000000
@@ -17,6 +18,7 @@ require (
 
 require (
 	github.com/agnivade/levenshtein v1.2.2 // indirect
+	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
 	github.com/charmbracelet/x/etag v0.2.0 // indirect
 	github.com/coder/websocket v1.8.15 // indirect
 	github.com/google/jsonschema-go v0.4.3 // indirect
@@ -26,6 +28,7 @@ require (
 	github.com/tidwall/pretty v1.2.1 // indirect
 	github.com/tidwall/sjson v1.2.5 // indirect
 	golang.org/x/sys v0.49.0 // indirect
+	golang.org/x/text v0.44.0 // indirect
 )
 
 replace github.com/llm-kit-go/llm-kit/contracts => ../../contracts
@@ -37,3 +40,5 @@ replace github.com/llm-kit-go/llm-kit/domain => ../../domain
 replace github.com/llm-kit-go/llm-kit/adapters => ../../adapters
 
 replace github.com/llm-kit-go/llm-kit/adapters/openai => ../../adapters/openai
+
+replace github.com/llm-kit-go/llm-kit/adapters/tablefile => ../../adapters/tablefile

@@ -12,7 +12,6 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/apps/kit/internal/yamlfile"
 	"github.com/llm-kit-go/llm-kit/contracts/modeldecl"
-	"github.com/llm-kit-go/llm-kit/domain/budget"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/job"
 	"github.com/llm-kit-go/llm-kit/domain/route"
@@ -70,11 +69,7 @@ func (r *jobReader) readTop(root yamlfile.Node, file *job.File) yamlfile.Node {
 	top := root.Fields("jobs", "defaults", "max_parallel", "budget", "timeout", "quota_wait", "disallowed_tools", "workspace_root")
 	file.MaxParallel, file.Timeout = top.Get("max_parallel").Int(1, MaxParallel), top.Get("timeout").Duration()
 	file.DisallowedTools = readRules(top.Get("disallowed_tools"))
-	if node := top.Get("budget"); node.Present() {
-		limit, err := budget.ParseCap(node.Word())
-		node.Check(err)
-		file.Budget = &limit
-	}
+	file.Budget = readCap(top.Get("budget"))
 	if node := top.Get("quota_wait"); node.Present() {
 		wait, err := ParseWait(node.Word())
 		node.Check(err)
@@ -231,6 +226,14 @@ func (r *jobReader) readModels(jobID string, node yamlfile.Node) []string {
 		}
 		return []string{r.registry.Default}
 	}
+	return readModelIDs(r.env, r.registry, r.dir, node)
+}
+
+// readModelIDs reads one model or a list of them, in a file that lies in dir.
+func readModelIDs(env Env, registry *route.Registry, dir string, node yamlfile.Node) []string {
+	if !node.Present() {
+		return nil
+	}
 	places := []yamlfile.Node{node}
 	if node.IsList() {
 		places = node.Items()
@@ -244,11 +247,11 @@ func (r *jobReader) readModels(jobID string, node yamlfile.Node) []string {
 	ids, err := modeldecl.Parse(ids)
 	node.Check(err)
 	for i, id := range ids {
-		if _, err := r.registry.Lookup(id); err != nil {
+		if _, err := registry.Lookup(id); err != nil {
 			places[i].Fail("%v", err)
 		}
 	}
-	return r.env.AnchorModels(r.registry, r.dir, ids)
+	return env.AnchorModels(registry, dir, ids)
 }
 
 // AnchorModels returns ids with the path in each replay/FILE made absolute, so

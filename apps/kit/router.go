@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/llm-kit-go/llm-kit/adapters/anthropic"
+	"github.com/llm-kit-go/llm-kit/adapters/batch"
 	"github.com/llm-kit-go/llm-kit/adapters/claude"
 	"github.com/llm-kit-go/llm-kit/adapters/codex"
 	"github.com/llm-kit-go/llm-kit/adapters/cursor"
@@ -57,7 +58,7 @@ func (b Backends) Open(ctx context.Context, e route.Entry) (route.Backend, error
 	}
 	e.Key = key.Value
 	service, err := NewService(e.Endpoint)
-	return route.Backend{Model: service}, err
+	return route.Backend{Model: service, Batcher: batch.New(e.Endpoint)}, err
 }
 
 func (b Backends) upstream(ctx context.Context, e route.Entry) (*harness.Upstream, error) {

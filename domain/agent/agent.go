@@ -40,6 +40,7 @@ type Config struct {
 	Models  []route.Entry
 	Consent route.Consent
 	Retry   route.Retry
+	Gate    *route.Gate
 
 	// System opens the system prompt, and ${date} in it is today's date. Empty
 	// means a short general one. Plugins add their sections after it.

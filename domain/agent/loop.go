@@ -130,7 +130,7 @@ func (l *loop) ask(ctx context.Context) (*route.Outcome, int, error) {
 // call sends one call down the call path. The error is set if no reply decided it.
 func (l *loop) call(ctx context.Context, key string, call route.Call) (*route.Outcome, error) {
 	cfg := &l.cfg
-	call.Models, call.Consent, call.Retry, call.Timeout = cfg.Models, cfg.Consent, cfg.Retry, cfg.CallTimeout
+	call.Models, call.Consent, call.Retry, call.Gate, call.Timeout = cfg.Models, cfg.Consent, cfg.Retry, cfg.Gate, cfg.CallTimeout
 	call.Request.NoStream = call.Request.NoStream || call.Show == nil
 	call.Journal = &tries{ctx: ctx, loop: l, messages: len(call.Request.Messages)}
 	if l.unit == nil {

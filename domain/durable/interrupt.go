@@ -75,6 +75,9 @@ type (
 // Ask puts a question, or finds the one that was put under its key. While that is
 // open it returns it with [ErrWaiting]; after that, with its Resolution.
 func (u *Unit) Ask(ctx context.Context, q Question) (*Interrupt, error) {
+	if u.isPart {
+		return nil, errPartAsks
+	}
 	r := u.run
 	q.ID = cmp.Or(q.ID, fmt.Sprintf("%.6x", sha256.Sum256([]byte(r.ID+"\x00"+u.ID+"\x00"+q.Key))))
 	q.Request.Schema = cmp.Or(q.Request.Schema, interrupt.RequestV1)

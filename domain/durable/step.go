@@ -21,7 +21,8 @@ type Unit struct {
 	ID  string
 	run *Run
 
-	past Past
+	past   Past
+	isPart bool
 
 	mu       sync.Mutex
 	numbered int

@@ -157,10 +157,8 @@ func (r *round) explain(a *durable.Attempt, err error) error {
 	switch kind := a.Err.Kind; {
 	case kind == llm.Invalid:
 		return r.rejects(Rejected, a.Err.Message, answerOf(a))
-	case kind == llm.CutOff:
-		return r.rejects(Failed, a.Err.Message+", so the answer must be shorter, or max_tokens higher", "")
 	case route.IsVerdict(kind):
-		return r.rejects(Failed, a.Err.Message, "")
+		return r.rejects(Failed, route.Objection(a.Err), "")
 	case route.IsHalt(kind):
 		return ends(Halted, err)
 	}

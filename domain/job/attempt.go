@@ -3,16 +3,11 @@ package job
 import (
 	"context"
 	"errors"
-	"strings"
 
-	"github.com/llm-kit-go/llm-kit/contracts/canon"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/job/protect"
 	"github.com/llm-kit-go/llm-kit/domain/route"
 )
-
-// maxQuoted is how much of a rejected answer is shown back to the model.
-const maxQuoted = 8000
 
 // work is one go at a job.
 type work struct {
@@ -47,24 +42,13 @@ func (e *ending) Error() string { return e.Reason }
 
 func ends(state string, reason error) *ending { return &ending{State: state, Reason: reason.Error()} }
 
-// rejects ends a round whose answer will not do. Its feedback replaces any earlier
-// feedback, so that prompts do not grow with attempts.
+// rejects ends a round whose answer will not do.
 func (w *work) rejects(state, reason, answer string) *ending {
-	var b strings.Builder
-	if answer != "" {
-		quoted := canon.Cut(answer, maxQuoted)
-		if quoted != answer {
-			quoted += "\n[...]"
-		}
-		b.WriteString("\n\nYour last answer was:\n" + quoted)
-	}
-	b.WriteString("\n\nYour last answer was rejected, because " + reason + "\n")
+	feedback := route.Feedback(reason, answer)
 	if w.edits && w.Workspace.Isolate {
-		b.WriteString("Its changes were set aside. Start again from the files as they are now, and mend this.")
-	} else {
-		b.WriteString("Give a new answer that mends this.")
+		feedback = route.Rejection(reason, answer) + "Its changes were set aside. Start again from the files as they are now, and mend this."
 	}
-	return &ending{State: state, Reason: reason, Again: true, Feedback: b.String()}
+	return &ending{State: state, Reason: reason, Again: true, Feedback: feedback}
 }
 
 // do is the [durable.Worker] of jobs.

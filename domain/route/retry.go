@@ -47,12 +47,16 @@ func (a *allowance) next(e *llm.Error) (time.Duration, bool) {
 		a.waited += wait
 		return wait, true
 	}
-	passing := throttle || e.Kind == llm.Server || e.Kind == llm.Unreachable || e.Kind == llm.Timeout || e.Kind == llm.Truncated
 	a.failed++
-	if !passing || a.failed >= cmp.Or(a.Tries, defaultTries) || e.RetryAfter > max(a.Patience, longestWait) {
+	if !IsPassing(e.Kind) || a.failed >= cmp.Or(a.Tries, defaultTries) || e.RetryAfter > max(a.Patience, longestWait) {
 		return 0, false
 	}
 	return backoff(e, time.Second/2, a.failed-1), true
+}
+
+// IsPassing reports whether the same request may well succeed a little later.
+func IsPassing(kind llm.ErrorKind) bool {
+	return IsThrottle(kind) || kind == llm.Server || kind == llm.Unreachable || kind == llm.Timeout || kind == llm.Truncated
 }
 
 // IsThrottle reports whether a provider turned a call away for being too soon.

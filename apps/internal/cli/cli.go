@@ -68,7 +68,7 @@ func (a *app) root() *cobra.Command {
 	}
 	add(groupEveryday, "Everyday:", a.ask(), a.chat(), a.runs(), a.doctor(), a.version())
 	add(groupCalls, "Calls:", a.completion(), a.models(), a.consent(), a.account(), a.credential(), a.provider(), a.mcp())
-	add(groupUnattended, "Unattended:", a.jobs(), a.supervise())
+	add(groupUnattended, "Unattended:", a.jobs(), a.pipeline(), a.supervise())
 	root.AddCommand(shellCompletion())
 	return root
 }

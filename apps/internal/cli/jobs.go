@@ -86,7 +86,11 @@ func (a *app) newRunCommand(cmd *cobra.Command, createStore bool, source func(ar
 					return a.detach(ctx, runner.Engine.Store(), cmp.Or(id, durable.NewID()), true)
 				}
 				file.UseModels(a.settings.Env.AnchorModels(runner.Registry, a.settings.Env.Dir, models))
-				a.noteReplay(runner.Registry, file)
+				for _, j := range file.Jobs {
+					if a.noteReplay(runner.Registry, j.Models) {
+						break
+					}
+				}
 				id, err := runner.Start(ctx, id, file, pass)
 				return w.finish(runner, id, err)
 			}
@@ -142,15 +146,14 @@ func (a *app) work(ctx context.Context, pass *job.Pass, use func(context.Context
 	return orExit(exitRunner, wire.Run(ctx, a.settings, use(ctx, w), extra...))
 }
 
-// noteReplay makes sure that no one takes recorded answers for live ones.
-func (a *app) noteReplay(registry *route.Registry, file *job.File) {
-	for _, j := range file.Jobs {
-		for _, id := range j.Models {
-			if e, err := registry.Lookup(id); err == nil && e.Kind == route.KindReplay {
-				a.notef("Replaying answers recorded in %s: no model is called.", strings.TrimPrefix(e.Model, a.settings.Env.Dir+"/"))
-				a.notef("To run live, add --model with a model of yours, such as --model ollama/llama3.2 or --model openai/gpt-5-mini.")
-				return
-			}
+// noteReplay makes sure that no one takes recorded answers for live ones. It reports whether it had to.
+func (a *app) noteReplay(registry *route.Registry, models []string) bool {
+	for _, id := range models {
+		if e, err := registry.Lookup(id); err == nil && e.Kind == route.KindReplay {
+			a.notef("Replaying answers recorded in %s: no model is called.", strings.TrimPrefix(e.Model, a.settings.Env.Dir+"/"))
+			a.notef("To run live, add --model with a model of yours, such as --model ollama/llama3.2 or --model openai/gpt-5-mini.")
+			return true
 		}
 	}
+	return false
 }

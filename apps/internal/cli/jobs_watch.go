@@ -22,11 +22,7 @@ type watcher struct {
 
 func (w *watcher) start(run *durable.Run) {
 	w.started = true
-	limit := "no cap"
-	if run.Cap != money.Unlimited {
-		limit = "cap " + run.Cap.String()
-	}
-	w.notef("Run %s: %s, %s", run.ID, plural(len(run.Units()), "job"), limit)
+	w.notef("Run %s: %s, %s", run.ID, plural(len(run.Units()), "job"), describeCap(run.Cap))
 	w.progress.follow(run, job.Accepted)
 }
 
@@ -67,8 +63,7 @@ func (a *app) noteNextStep(snap *job.Snapshot) {
 	asked := a.noteQuestions(snap)
 	switch status := snap.Run.Status; {
 	case status == store.Waiting && strings.Contains(reason, budget.ErrExhausted.Error()):
-		higher := min(max(2**snap.Budget.Cap, *snap.Budget.Cap+money.Dollar), money.Max-1)
-		a.notef("The run is waiting%s.\nTo go on with a higher cap: %s --budget %s", reason, resume, higher.Decimal())
+		a.notef("The run is waiting%s.\nTo go on with a higher cap: %s --budget %s", reason, resume, higherCap(*snap.Budget.Cap).Decimal())
 	case status == store.Waiting && (asked || snap.Counts[durable.Waiting] > 0):
 		a.notef("To go on once it is answered: %s", resume)
 	case status == store.Waiting:
@@ -114,6 +109,16 @@ func (a *app) jobsCommand(verb, id string) string {
 	}
 	return strings.Join(words, " ")
 }
+
+func describeCap(limit money.USD) string {
+	if limit == money.Unlimited {
+		return "no cap"
+	}
+	return "cap " + limit.String()
+}
+
+// higherCap is the cap to suggest when one is used up.
+func higherCap(limit money.USD) money.USD { return min(max(2*limit, limit+money.Dollar), money.Max-1) }
 
 func plural(n int, noun string) string {
 	if n == 1 {

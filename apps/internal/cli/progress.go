@@ -2,12 +2,14 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/llm-kit-go/llm-kit/contracts/canon"
 	"github.com/llm-kit-go/llm-kit/domain/budget"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/domain/pipeline"
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
@@ -25,7 +27,9 @@ type progress struct {
 	done     chan struct{}
 	ticking  sync.WaitGroup
 
-	mu             sync.Mutex
+	mu sync.Mutex
+	// rows, if set, counts a pipeline's rows, which are no units of its run.
+	rows           func() pipeline.Progress
 	success        string
 	running        map[string]bool
 	total, ended   int
@@ -42,12 +46,29 @@ func newProgress(a *app) *progress {
 // follow starts to show a run whose units succeed by ending in the given state.
 func (p *progress) follow(run *durable.Run, success string) {
 	units := run.Units()
-	p.success, p.total, p.cost, p.since = success, len(units), run.Cost(), time.Now()
+	p.success, p.total = success, len(units)
 	for _, u := range units {
 		p.count(u)
 	}
-	p.before, run.Observe = p.ended, p.observe
+	p.start(run)
+}
 
+// followRows starts to show the run of a pipeline.
+func (p *progress) followRows(run *durable.Run, rows func() pipeline.Progress) {
+	p.rows = rows
+	p.start(run)
+}
+
+// counts returns how the units, or the rows, stand.
+func (p *progress) counts() pipeline.Progress {
+	if p.rows != nil {
+		return p.rows()
+	}
+	return pipeline.Progress{Total: p.total, Done: p.ended, Failed: p.failed, Running: len(p.running)}
+}
+
+func (p *progress) start(run *durable.Run) {
+	p.before, p.cost, p.since, run.Observe = p.counts().Done, run.Cost(), time.Now(), p.observe
 	every := logEvery
 	if p.terminal {
 		every = drawEvery
@@ -86,7 +107,7 @@ func (p *progress) observe(f store.Facts) {
 		p.cost = p.cost.Plus(budget.Cost{Spent: c.Spent, Held: c.Held})
 	}
 	for _, u := range f.Units {
-		if p.count(u) && u.State != durable.Cancelled {
+		if p.rows == nil && p.count(u) && u.State != durable.Cancelled {
 			p.erase()
 			p.app.notef("%s: %s: %s", u.ID, u.State, canon.Cut(oneLine(u.Reason), 300))
 		}
@@ -104,20 +125,35 @@ func (p *progress) say(text string) {
 func (p *progress) draw() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	line := fmt.Sprintf("%d/%d done, %d failed, %d running · %s", p.ended, p.total, p.failed, len(p.running), describeSpend(p.cost))
+	c := p.counts()
+	line := fmt.Sprintf("%d/%d done, %d failed, %d running · %s", c.Done, c.Total, c.Failed, c.Running, describeSpend(p.cost))
 	if !p.terminal && line == p.logged {
 		return
 	}
 	p.logged = line
-	if now := p.ended - p.before; now > 0 {
-		left := time.Since(p.since) / time.Duration(now) * time.Duration(p.total-p.ended)
+	if now := c.Done - p.before; now > 0 {
+		if p.rows != nil {
+			line += fmt.Sprintf(" · %.1f rows/s", float64(now)/time.Since(p.since).Seconds())
+		}
+		left := time.Since(p.since) / time.Duration(now) * time.Duration(c.Total-c.Done)
 		line += fmt.Sprintf(" · about %s left", left.Round(time.Second))
 	}
 	if p.terminal {
+		line = bar(c.Done, c.Total, width(p.app.stderr)-1-canon.Len(line)) + line
 		fmt.Fprint(p.app.stderr, "\r", clip(line, width(p.app.stderr)-1), "\x1b[K")
 	} else {
 		p.app.notef("%s", line)
 	}
+}
+
+// bar draws the share that is done in up to room columns, or nothing in too few.
+func bar(done, total, room int) string {
+	cells := min(room-1, 20)
+	if cells < 5 || total == 0 {
+		return ""
+	}
+	full := min(done, total) * cells / total
+	return strings.Repeat("█", full) + strings.Repeat("░", cells-full) + " "
 }
 
 func (p *progress) erase() {

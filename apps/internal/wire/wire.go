@@ -77,7 +77,7 @@ func Run(ctx context.Context, s Settings, use any, extra ...any) error {
 		fx.Supply(s, s.Env, s.Redactor, opened),
 		fx.Provide(func() context.Context { return ctx }),
 		fx.Provide(extra...),
-		Models(), Durable(), Jobs(), MCP(),
+		Models(), Durable(), Jobs(), Pipelines(), MCP(),
 		fx.Invoke(use),
 	)
 	// The chain of constructors that led to a fault means nothing to a user.

@@ -1,0 +1,112 @@
+// Package pipeline asks a model about every row of a table, under a spend cap,
+// and pays only for what has changed since the last time.
+//
+// A run reads its input three times, a page of rows at a time. It surveys what
+// is due, so that a fault is found before any spend. It works on the rows that
+// need it, in any order, and each answer is stored under a digest of all that
+// shaped it. Then it publishes: it joins the stored answers and a person's edits
+// to the rows, and replaces the output. Only the middle part calls a model, and
+// it needs nothing but rows and the store.
+package pipeline
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/llm-kit-go/llm-kit/ports/money"
+	"github.com/llm-kit-go/llm-kit/ports/table"
+)
+
+// Kind is the kind of a pipeline's runs.
+const Kind = "pipeline"
+
+// The defaults and limits of a pipeline.
+const (
+	DefaultConcurrency = 16
+	DefaultMaxAttempts = 3
+	DefaultTimeout     = 15 * time.Minute
+	// MaxRows keeps the index of row ids, the one thing that grows with the
+	// input, within a gigabyte.
+	MaxRows = 10_000_000
+)
+
+// The columns that a pipeline adds after its steps' own.
+const (
+	StatusColumn = "_status"
+	ErrorColumn  = "_error"
+	// IDColumn is there when the pipeline has no key.
+	IDColumn = "_id"
+)
+
+// The values of [StatusColumn].
+const (
+	OK      = "ok"
+	Failed  = "failed"
+	Pending = "pending"
+)
+
+// Pipeline is what to ask about each row. Its JSON form is stored with each run.
+type Pipeline struct {
+	// Name tells the pipeline from others in its store, and must stay the same
+	// for as long as its output does. Required.
+	Name string `json:"name"`
+	// Input is read several times. Required.
+	Input table.Source `json:"-"`
+	// Output is required. If it is a [table.Document], people may edit it.
+	Output table.Sink `json:"-"`
+	// Key is the column that tells rows apart. With none, their content does.
+	Key string `json:"key,omitempty"`
+	// Models are tried in order, by each step that names none.
+	Models []string `json:"models,omitempty"`
+	Steps  []Step   `json:"steps"`
+
+	// Budget caps a run. Nil means five dollars.
+	Budget *money.USD `json:"budget,omitempty"`
+	// Concurrency is the most calls in flight. Zero means [DefaultConcurrency].
+	Concurrency int `json:"concurrency,omitempty"`
+	// Batch sends the calls of steps without tools through the provider's batch API.
+	Batch bool `json:"batch,omitempty"`
+	// Deadline is when a batch run must be done. Zero means that it can wait.
+	Deadline Deadline `json:"deadline,omitzero"`
+}
+
+// Deadline is a moment, or a length of time after a run began.
+type Deadline struct {
+	At    time.Time     `json:"at,omitzero"`
+	After time.Duration `json:"after,omitempty"`
+}
+
+// Step is one question about a row.
+type Step struct {
+	// ID is letters, digits, dashes and underscores. Required.
+	ID string `json:"id"`
+	// System and Prompt may hold ${column}, ${step} and ${step.property} of an
+	// earlier step. $${ stands for ${ itself.
+	System string `json:"system,omitempty"`
+	Prompt string `json:"prompt"`
+	// Schema is the answer's. Its top-level properties become columns. Without
+	// any, the answer is one column, named after the step.
+	Schema json.RawMessage `json:"schema,omitempty"`
+
+	Models []string `json:"models,omitempty"`
+	// Escalate takes the place of Models once an answer has been rejected.
+	Escalate []string `json:"escalate,omitempty"`
+	// MaxAttempts is how many answers are asked for. Zero means [DefaultMaxAttempts].
+	MaxAttempts int `json:"max_attempts,omitempty"`
+	// Timeout limits each call, and each command. Zero means [DefaultTimeout].
+	Timeout time.Duration `json:"timeout,omitempty"`
+
+	MaxTokens   int                        `json:"max_tokens,omitempty"`
+	Temperature *float64                   `json:"temperature,omitempty"`
+	Effort      string                     `json:"effort,omitempty"`
+	Extras      map[string]json.RawMessage `json:"extras,omitempty"`
+
+	// Rules and then Validators judge an answer that fits the schema.
+	Rules      []Rule      `json:"rules,omitempty"`
+	Validators []Validator `json:"validators,omitempty"`
+	// Tools, if set, lets the model call tools before it answers.
+	Tools *Tools `json:"tools,omitempty"`
+
+	// Place says in errors where the step was written, such as a file and line.
+	Place string `json:"-"`
+}

@@ -1,0 +1,83 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/llm-kit-go/llm-kit/ports/table"
+)
+
+// template is text with slots, each after a piece of it.
+type template struct {
+	pieces []string
+	slots  []slot
+}
+
+// slot is a place for a cell, or for the whole answer of a step with several.
+type slot struct {
+	column int
+	// step wrote the cell. It is nil for one of the input's.
+	step  *step
+	whole bool
+}
+
+// split returns the names in a text's slots, and the pieces before, between and after them.
+func split(text string) (pieces, names []string, err error) {
+	var piece strings.Builder
+	for {
+		before, after, found := strings.Cut(text, "${")
+		if !found {
+			return append(pieces, piece.String()+text), names, nil
+		}
+		piece.WriteString(before)
+		if strings.HasSuffix(before, "$") {
+			piece.WriteString("{")
+			text = after
+			continue
+		}
+		name, rest, closed := strings.Cut(after, "}")
+		if !closed || strings.Contains(name, "\n") {
+			return nil, nil, errors.New("a ${ is never closed: write $${ if it is meant as text")
+		}
+		pieces, names, text = append(pieces, piece.String()), append(names, name), rest
+		piece.Reset()
+	}
+}
+
+// parse reads text, and asks find what each name stands for.
+func parse(text string, find func(name string) (slot, error)) (template, error) {
+	pieces, names, err := split(text)
+	t := template{pieces: pieces}
+	for _, name := range names {
+		s, err := find(name)
+		if err != nil {
+			return t, fmt.Errorf("${%s}: %w", name, err)
+		}
+		t.slots = append(t.slots, s)
+	}
+	return t, err
+}
+
+// render fills the slots from a row's cells.
+func (t template) render(cells []table.Cell) string {
+	if len(t.slots) == 0 {
+		return t.pieces[0]
+	}
+	var b strings.Builder
+	for i, s := range t.slots {
+		b.WriteString(t.pieces[i])
+		if s.whole {
+			b.Write(table.AppendObject(nil, s.step.columns, s.step.cellsOf(cells)))
+		} else {
+			b.WriteString(plainLines(cells[s.column].Text))
+		}
+	}
+	b.WriteString(t.pieces[len(t.slots)])
+	return b.String()
+}
+
+// plainLines makes text the same whichever system saved it.
+func plainLines(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+}
