@@ -93,7 +93,7 @@ func (r *round) play(ctx context.Context, feedback string) (err error) {
 			return err
 		}
 	}
-	answer, err := r.answer(ctx, r.prompt.User+feedback)
+	answer, err := r.answerApart(ctx, r.prompt.User+feedback)
 	if err != nil {
 		return err
 	}

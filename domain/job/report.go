@@ -48,6 +48,9 @@ func (p *page) para(format string, args ...any) { fmt.Fprintf(p, format+"\n\n", 
 
 func (p *page) text(s string) string { return markdown.Text(p.redactor.String(s)) }
 
+// code sets a branch's name, which is made of safe characters, ready to copy.
+func code(branch string) string { return "`" + branch + "`" }
+
 func (p *page) block(s string) {
 	if s = p.redactor.String(s); strings.TrimSpace(s) != "" {
 		p.para("%s", markdown.Block(s))
@@ -57,7 +60,7 @@ func (p *page) block(s string) {
 func (p *page) row(j *JobView) {
 	var branch, summary, flags string
 	if j.Branch != nil {
-		branch = markdown.Text(*j.Branch)
+		branch = code(*j.Branch)
 	}
 	if check := j.history.last().verdict(); check != nil && check.Changes != nil {
 		if summary = check.Changes.Summary; len(check.Changes.Flags) > 0 {
@@ -91,7 +94,7 @@ func (p *page) conflicts(ctx context.Context, snap *Snapshot, opener workspace.O
 			_, err = repo.Resolve(ctx, "refs/heads/"+*j.Branch)
 		}
 		if err != nil {
-			lines = append(lines, fmt.Sprintf("- %s was not compared: %s", markdown.Text(*j.Branch), p.text(err.Error())))
+			lines = append(lines, fmt.Sprintf("- %s was not compared: %s", code(*j.Branch), p.text(err.Error())))
 			continue
 		}
 		if byRoot[repo.Root()] == nil {
@@ -105,7 +108,7 @@ func (p *page) conflicts(ctx context.Context, snap *Snapshot, opener workspace.O
 			lines = append(lines, fmt.Sprintf("- The branches in %s were not compared: %s", p.text(root), p.text(err.Error())))
 		}
 		for _, c := range conflicts {
-			lines = append(lines, fmt.Sprintf("- %s and %s, in %s", markdown.Text(c.A), markdown.Text(c.B), p.text(workspace.Some(c.Paths))))
+			lines = append(lines, fmt.Sprintf("- %s and %s, in %s", code(c.A), code(c.B), p.text(workspace.Some(c.Paths))))
 		}
 	}
 	if len(lines) > 0 {
@@ -119,7 +122,7 @@ func (p *page) job(j *JobView) {
 	h := j.history
 	p.para("## %s: %s", p.text(j.ID), markdown.Text(j.EffectiveState))
 	if j.Branch != nil {
-		p.para("Branch %s, commit %.12s.", markdown.Text(*j.Branch), *j.Commit)
+		p.para("Branch %s, commit %.12s.", code(*j.Branch), *j.Commit)
 	}
 	if check := h.last().verdict(); j.Error != nil && (check == nil || check.Accepted || j.State != Rejected) {
 		p.block(*j.Error)

@@ -162,7 +162,7 @@ func (s *Snapshot) add(job *JobView, owned bool) {
 		job.Tries, job.Cost = job.Tries+1, job.Cost+a.Cost.Spent
 		s.Reservations = append(s.Reservations, reservationView(s.tryView(job.ID, a, len(s.Reservations)), a, no, round, owned))
 		if !a.Open && !a.Lost {
-			s.Attempts = append(s.Attempts, attemptView(s.tryView(job.ID, a, len(s.Attempts)), a, round))
+			s.Attempts = append(s.Attempts, attemptView(s.tryView(job.ID, a, len(s.Attempts)), job.definition, a, round))
 		}
 	}
 	for _, round := range h.rounds {

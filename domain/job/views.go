@@ -1,6 +1,9 @@
 package job
 
 import (
+	"encoding/json"
+	"slices"
+
 	"github.com/llm-kit-go/llm-kit/contracts/event"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/route"
@@ -24,32 +27,35 @@ type TryView struct {
 // AttemptView is a request that has a result.
 type AttemptView struct {
 	TryView
-	Status        string              `json:"status"`
-	StartedAt     *event.Timestamp    `json:"started_at"`
-	EndedAt       *event.Timestamp    `json:"ended_at"`
-	Error         *ErrorView          `json:"error"`
-	HaltKind      *llm.ErrorKind      `json:"halt_kind"`
-	DroppedParams []string            `json:"dropped_params"`
-	Controls      []harness.ControlID `json:"execution_controls_applied"`
-	Usage         *UsageView          `json:"usage"`
-	Cost          CostView            `json:"cost"`
-	ResponseText  string              `json:"response_text"`
-	Reasoning     string              `json:"reasoning"`
-	FinishReason  *string             `json:"finish_reason"`
-	Acceptance    *Acceptance         `json:"acceptance"`
+	Status        string           `json:"status"`
+	StartedAt     *event.Timestamp `json:"started_at"`
+	EndedAt       *event.Timestamp `json:"ended_at"`
+	Error         *ErrorView       `json:"error"`
+	HaltKind      *llm.ErrorKind   `json:"halt_kind"`
+	DroppedParams []string         `json:"dropped_params"`
+	// ForwardedParams are the extras that went to an HTTP service unchecked.
+	ForwardedParams []string            `json:"forwarded_params"`
+	Controls        []harness.ControlID `json:"execution_controls_applied"`
+	Usage           *UsageView          `json:"usage"`
+	Cost            CostView            `json:"cost"`
+	ResponseText    string              `json:"response_text"`
+	Reasoning       string              `json:"reasoning"`
+	FinishReason    *string             `json:"finish_reason"`
+	Acceptance      *Acceptance         `json:"acceptance"`
 	// Changes is what the try, and those before it in its round, did to the worktree.
-	Changes *Changes `json:"changes"`
+	Changes  *Changes `json:"changes"`
+	Worktree *string  `json:"workspace"`
+	Base     *string  `json:"base_ref"`
 	WorktreeView
 }
 
-// WorktreeView is where an attempt worked.
+// WorktreeView is what has become of the worktree in which a try worked.
 type WorktreeView struct {
-	Path *string `json:"workspace"`
-	Base *string `json:"base_ref"`
-	// Status is "none", "isolated" or "removed".
-	Status    string   `json:"workspace_status"`
-	RemovedAt *float64 `json:"workspace_removed_at"`
-	Forced    bool     `json:"workspace_removal_forced"`
+	// WorktreeStatus is "none", "isolated" or "removed", and Why explains the first.
+	WorktreeStatus string   `json:"workspace_status"`
+	Why            *string  `json:"workspace_reason"`
+	RemovedAt      *float64 `json:"workspace_removed_at"`
+	Forced         bool     `json:"workspace_removal_forced"`
 }
 
 // ErrorView is why an attempt failed.
@@ -89,17 +95,36 @@ type ReservationView struct {
 	ResolvedAt *event.Timestamp `json:"resolved_at"`
 	// Disposition is "completed" or "process_lost", and nil while in flight.
 	Disposition *string `json:"disposition"`
+	LossReason  *string `json:"loss_reason"`
+	WorktreeView
 }
 
 func (s *Snapshot) tryView(job string, a *durable.Attempt, before int) TryView {
 	return TryView{ID: before + 1, RunID: s.Run.ID, JobID: job, AttemptNo: a.No, Endpoint: a.Entry, Backend: a.Kind, Model: a.Model}
 }
 
-func attemptView(try TryView, a *durable.Attempt, round *pastRound) AttemptView {
+func forwarded(j *Job, a *durable.Attempt) []string {
+	names := []string{}
+	for _, extras := range []map[string]json.RawMessage{j.Options.Extras, j.ModelOptions[a.Entry].Extras} {
+		for name := range extras {
+			if !slices.Contains(route.HarnessKinds, a.Kind) {
+				names = append(names, "extras."+name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func attemptView(try TryView, j *Job, a *durable.Attempt, round *pastRound) AttemptView {
 	view := AttemptView{
 		TryView: try, Status: a.Status(), StartedAt: stamp(a.Started), EndedAt: stamp(a.Started.Add(a.Wall)),
 		DroppedParams: append([]string{}, a.Dropped...), Controls: append([]harness.ControlID{}, a.Applied...),
 		Cost: CostView{orNil(a.Class), a.Reason, a.Cost.Spent, a.Cost.Held, orNil(a.CostSource)}, WorktreeView: worktreeView(round),
+		ForwardedParams: forwarded(j, a),
+	}
+	if round.worktree != nil {
+		view.Worktree, view.Base = &round.worktree.Dir, &round.worktree.Base
 	}
 	if len(round.checks) > 0 && round.checks[0].Attempt == a.No {
 		view.Acceptance, view.Changes = &round.checks[0].Acceptance, round.verdict().Changes
@@ -118,22 +143,23 @@ func attemptView(try TryView, a *durable.Attempt, round *pastRound) AttemptView 
 }
 
 func worktreeView(round *pastRound) WorktreeView {
-	if round.worktree == nil {
-		return WorktreeView{Status: "none"}
+	switch r := round.removal; {
+	case round.worktree == nil:
+		return WorktreeView{WorktreeStatus: "none", Why: new("not isolated")}
+	case r != nil:
+		return WorktreeView{WorktreeStatus: "removed", RemovedAt: new(seconds(r.At)), Forced: r.Forced}
 	}
-	view := WorktreeView{Path: &round.worktree.Dir, Base: &round.worktree.Base, Status: "isolated"}
-	if r := round.removal; r != nil {
-		view.Status, view.RemovedAt, view.Forced = "removed", new(seconds(r.At)), r.Forced
-	}
-	return view
+	return WorktreeView{WorktreeStatus: "isolated"}
 }
 
 func reservationView(try TryView, a *durable.Attempt, budgetNo int, round *pastRound, owned bool) ReservationView {
 	view := ReservationView{TryView: try, BudgetNo: budgetNo, Reserved: a.Reserved, ReservedAt: stamp(a.Started), ArmedAt: stamp(a.Started)}
-	view.Worktree = worktreeView(round).Path
+	if view.WorktreeView = worktreeView(round); round.worktree != nil {
+		view.Worktree = &round.worktree.Dir
+	}
 	switch {
 	case a.Lost || a.Open && !owned:
-		view.Disposition = new("process_lost")
+		view.Disposition, view.LossReason = new("process_lost"), new("its process died during the call")
 	case !a.Open:
 		view.Disposition, view.ResolvedAt = new("completed"), stamp(a.Started.Add(a.Wall))
 	}

@@ -68,6 +68,18 @@ func (r *round) enter(ctx context.Context) error {
 	return setupFailure(r.site.Setup)
 }
 
+// answerApart is [round.answer] with the user's repository out of the model's sight.
+func (r *round) answerApart(ctx context.Context, prompt string) (a *durable.Attempt, err error) {
+	// Once there is a check the answer is in the journal, and needs no worktree.
+	if checked, _ := r.unit.Past().Result(stepKey(checkStep, r.no), &struct{}{}); checked || r.site == nil {
+		return r.answer(ctx, prompt)
+	}
+	if apartErr := r.repo.Apart(ctx, r.site.worktree, func() { a, err = r.answer(ctx, prompt) }); apartErr != nil {
+		return nil, failed(apartErr)
+	}
+	return a, err
+}
+
 // build makes a site's worktree from nothing, whatever a crash left there, and runs
 // the job's setup in it, if there is one. No model has worked there yet.
 func (w *work) build(ctx context.Context, s *site) (*Acceptance, error) {

@@ -70,6 +70,10 @@ type Worktrees interface {
 	// Repeating it keeps a finished worktree as it is, work included, and
 	// completes one that a crash left half made.
 	Add(ctx context.Context, w Worktree) error
+	// Apart calls work while git in w sees a repository of its own, with the
+	// base's history. A coding CLI that finds the user's repository writes in it,
+	// and lets its commands do so. Of what git does meanwhile, only files stay.
+	Apart(ctx context.Context, w Worktree, work func()) error
 	// Snapshot stores the files now in w, byte for byte, and returns their tree.
 	// Whatever an agent staged or committed there makes no difference.
 	Snapshot(ctx context.Context, w Worktree) (tree string, err error)
