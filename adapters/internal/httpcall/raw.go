@@ -11,7 +11,12 @@ import (
 // Exchange makes a request that is no model call, and gives read the body of its
 // reply. A nil body sends none.
 func (c *Client) Exchange(ctx context.Context, method, ref string, body []byte, read func(io.Reader) error) error {
-	x, err := c.open(ctx, method, ref, body, false)
+	var sent *payload
+	if body != nil {
+		sent = &payload{data: body}
+		sent.hold() // For good, so that the caller's bytes never reach the pool.
+	}
+	x, err := c.open(ctx, method, ref, sent, false)
 	if err == nil {
 		defer x.close()
 		err = read(x)
