@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/domain/slots"
 	"github.com/llm-kit-go/llm-kit/domain/spell"
 )
 
@@ -27,7 +28,7 @@ func (f *File) needFaults() (faults []Fault) {
 			}
 		}
 		for _, text := range []string{j.Prompt.System, j.Prompt.User} {
-			if _, err := expand(text, func(name string) (string, error) { return "", j.checkName(name, index) }); err != nil {
+			if err := j.checkSlots(text, index); err != nil {
 				faults = append(faults, Fault{i, "prompt", err})
 			}
 		}
@@ -38,18 +39,23 @@ func (f *File) needFaults() (faults []Fault) {
 	return faults
 }
 
-// checkName judges a ${name} in the job's prompt. In a job with no needs it is
-// plain text, such as a shell's variable, unless it names another job.
-func (j *Job) checkName(name string, jobs map[string]int) error {
-	id, _, _ := strings.Cut(name, ".")
-	_, isJob := jobs[id]
-	switch need, _ := j.need(name); {
-	case need != "":
-		return nil
-	case isJob && id != j.ID:
-		return fmt.Errorf("the prompt uses ${%s}, so add %q to needs", name, id)
-	case len(j.Needs) > 0:
-		return fmt.Errorf("the prompt uses ${%s}, which is none of its needs (%s); for that very text, write $${%[1]s}", name, spell.Hint(id, j.Needs))
+// checkSlots judges each ${name} in a prompt. In a job with no needs it is plain
+// text, such as a shell's variable, unless it names another job.
+func (j *Job) checkSlots(text string, jobs map[string]int) error {
+	_, names, err := slots.Split(text)
+	if err != nil && len(j.Needs) > 0 {
+		return err
+	}
+	for _, name := range names {
+		id, _, _ := strings.Cut(name, ".")
+		_, isJob := jobs[id]
+		switch need, _ := j.need(name); {
+		case need != "":
+		case isJob && id != j.ID:
+			return fmt.Errorf("the prompt uses ${%s}, so add %q to needs", name, id)
+		case len(j.Needs) > 0:
+			return fmt.Errorf("the prompt uses ${%s}, which is none of its needs (%s); for that very text, write $${%[1]s}", name, spell.Hint(id, j.Needs))
+		}
 	}
 	return nil
 }
@@ -98,27 +104,14 @@ func (f *File) cycle(index map[string]int) []string {
 }
 
 // expand replaces each ${name} in text with its value, which is not read again.
-// $${ stands for ${.
 func expand(text string, value func(name string) (string, error)) (string, error) {
-	var b strings.Builder
-	for {
-		before, rest, found := strings.Cut(text, "${")
-		name, after, closed := strings.Cut(rest, "}")
-		if !found || !closed {
-			return b.String() + text, nil
-		}
-		if literal, escaped := strings.CutSuffix(before, "$"); escaped {
-			b.WriteString(literal + "${")
-			text = rest
-			continue
-		}
-		filled, err := value(name)
-		if err != nil {
-			return "", err
-		}
-		b.WriteString(before + filled)
-		text = after
+	pieces, names, err := slots.Split(text)
+	for i := 0; i < len(names) && err == nil; i++ {
+		var filled string
+		filled, err = value(names[i])
+		pieces[i] += filled
 	}
+	return strings.Join(pieces, ""), err
 }
 
 // fillPrompt puts the answers of the job's needs into its prompt.

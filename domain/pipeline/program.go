@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/llm-kit-go/llm-kit/domain/route"
+	"github.com/llm-kit-go/llm-kit/domain/slots"
 	"github.com/llm-kit-go/llm-kit/domain/spell"
 	"github.com/llm-kit-go/llm-kit/ports/table"
 )
@@ -35,7 +36,7 @@ func (p *Pipeline) expected() (names []string) {
 		names = []string{p.Key}
 	}
 	for _, s := range p.Steps {
-		_, used, _ := split(s.System + "\n" + s.Prompt) // A fault is reported when the step is compiled.
+		_, used, _ := slots.Split(s.System + "\n" + s.Prompt) // A fault is reported when the step is compiled.
 		names = append(names, used...)
 	}
 	return names

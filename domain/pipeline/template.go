@@ -1,10 +1,10 @@
 package pipeline
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/llm-kit-go/llm-kit/domain/slots"
 	"github.com/llm-kit-go/llm-kit/ports/table"
 )
 
@@ -22,32 +22,9 @@ type slot struct {
 	whole bool
 }
 
-// split returns the names in a text's slots, and the pieces before, between and after them.
-func split(text string) (pieces, names []string, err error) {
-	var piece strings.Builder
-	for {
-		before, after, found := strings.Cut(text, "${")
-		if !found {
-			return append(pieces, piece.String()+text), names, nil
-		}
-		piece.WriteString(before)
-		if strings.HasSuffix(before, "$") {
-			piece.WriteString("{")
-			text = after
-			continue
-		}
-		name, rest, closed := strings.Cut(after, "}")
-		if !closed || strings.Contains(name, "\n") {
-			return nil, nil, errors.New("a ${ is never closed: write $${ if it is meant as text")
-		}
-		pieces, names, text = append(pieces, piece.String()), append(names, name), rest
-		piece.Reset()
-	}
-}
-
 // parse reads text, and asks find what each name stands for.
 func parse(text string, find func(name string) (slot, error)) (template, error) {
-	pieces, names, err := split(text)
+	pieces, names, err := slots.Split(text)
 	t := template{pieces: pieces}
 	for _, name := range names {
 		s, err := find(name)
