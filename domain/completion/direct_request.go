@@ -39,7 +39,7 @@ func ParseDirect(text []byte) (*Direct, error) {
 	o := f.object("options").only(slices.Sorted(maps.Keys(optionKeys()))...)
 	d.Task = Task{
 		System: f.text("system"), Prompt: f.prompt(), Prefix: o.text("user_cache_prefix"),
-		MaxTokens: o.count("max_tokens"), Temperature: get[*float64](o, "temperature", "a number"), Effort: o.text("effort"),
+		MaxTokens: o.maxTokens(), Temperature: get[*float64](o, "temperature", "a number"), Effort: o.text("effort"),
 		Timeout: o.seconds("timeout_s"), ClientID: o.text("client_id"), Extras: o.object("extras").values,
 		Contract: readContract(o, "output_contract"),
 		Dir:      o.text("cwd"), AllowedTools: o.text("allowed_tools"), DisallowedTools: o.text("disallowed_tools"),

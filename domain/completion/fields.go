@@ -112,8 +112,8 @@ func (f fields) object(key string) fields {
 	return f
 }
 
-func (f fields) count(key string) int {
-	const what = "a whole number from 1 to 2147483647"
+func (f fields) maxTokens() int {
+	const key, what = "max_tokens", "a whole number from 1 to 2147483647"
 	n := get[int32](f, key, what)
 	if f.has(key) && n < 1 {
 		f.want(key, what)

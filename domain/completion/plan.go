@@ -81,7 +81,7 @@ func (p *plan) fitService(t Task) error {
 	maps.Copy(req.Extras, e.Extras)
 	maps.Copy(req.Extras, t.Extras)
 	own, inherited := newFields("extras.", t.Extras).as(KindConfiguration), newFields("extras.", e.Extras).as(KindConfiguration)
-	req.MaxTokens = cmp.Or(t.MaxTokens, own.count("max_tokens"), e.MaxOutput, inherited.count("max_tokens"))
+	req.MaxTokens = cmp.Or(t.MaxTokens, own.maxTokens(), e.MaxOutput, inherited.maxTokens())
 	if req.MaxTokens == 0 && !onOpenRouter(*e) && req.Extras["max_completion_tokens"] == nil {
 		req.MaxTokens = route.DefaultMaxOutput
 	}

@@ -51,7 +51,7 @@ func ParseRequest(text []byte) (*Request, error) {
 		r.Task.Contract = &Contract{ID: "llm-kit.invoke.output", Policy: ValidatedResult, Schema: s}
 	}
 	r.Task.Effort, r.OwnEffort = f.as(KindEffort).name("effort"), f.values["effort"] != nil
-	r.Task.MaxTokens, r.Task.Timeout, r.Task.System = f.count("max_tokens"), f.seconds("timeout_s"), f.text("system")
+	r.Task.MaxTokens, r.Task.Timeout, r.Task.System = f.maxTokens(), f.seconds("timeout_s"), f.text("system")
 	if r.Root, r.File = f.text("project_root"), f.text("file"); !f.has("file") {
 		r.File = DefaultProjectFile
 	}

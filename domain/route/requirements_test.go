@@ -52,7 +52,7 @@ func TestRequirements(t *testing.T) {
 			}
 		}
 	}
-	for _, bad := range []string{`"x"`, `{"guarantes": []}`, `{"denies": [], "guarantees": []}`} {
+	for _, bad := range []string{`"x"`, `{"promises": []}`, `{"denies": [], "guarantees": []}`} {
 		if _, err := route.ParseRequirements([]byte(bad)); err == nil {
 			t.Errorf("%s was accepted", bad)
 		}

@@ -113,7 +113,8 @@ func upstream(o observed) string {
 	system, schema := req.System, at(body, "response_format.json_schema.schema")
 	if before, after, inWords := strings.Cut(system, "Respond with only one JSON value"); inWords {
 		system = strings.TrimSpace(before)
-		_ = json.Unmarshal([]byte(after[strings.Index(after, "{"):]), &schema) // A failure shows as a difference.
+		_, written, _ := strings.Cut(after, "\n")
+		_ = json.Unmarshal([]byte(written), &schema) // A failure shows as a difference.
 	} else if schema != nil {
 		delete(body, "response_format")
 	}

@@ -2,12 +2,14 @@ package completion_test
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/llm-kit-go/llm-kit/test/internal/clitest"
 	"github.com/llm-kit-go/llm-kit/tools/modelserver"
+	"github.com/llm-kit-go/llm-kit/tools/testenv"
 )
 
 func flags(line string) []string { return append(strings.Fields(line), "--prompt", "Say hello.") }
@@ -102,5 +104,31 @@ func TestRequestSchemaHasTheSameKeys(t *testing.T) {
 		if a, b := names(ours.Keys)+names(ours.Options), names(theirs.Keys)+names(theirs.Options); a != b {
 			t.Errorf("protocol %s has %s, and in Python %s", protocol, a, b)
 		}
+	}
+}
+
+func TestToolsInProtocol1(t *testing.T) {
+	t.Parallel()
+	for line, writes := range map[string]bool{
+		"": false, "--cwd work": true, `--cwd work --requirements {"denies":["filesystem-write"]}`: false,
+	} {
+		o := call{args: flags("--models codex/scripted " + line), cli: "CODEX", script: shell("printf a >a", say("Done."))}.run(t, testenv.Binary(t, "llm-kit"))
+		o.Exits(0)
+		written, _ := filepath.Glob(o.project.Path("*/a"))
+		if (len(written) > 0) != writes || (len(o.requests[0].Tools) > 0) != writes {
+			t.Errorf("with %q it was offered %v, and wrote %v", line, o.requests[0].Tools, written)
+		}
+	}
+}
+
+func TestARecordingIsPlacedByTheCommandLine(t *testing.T) {
+	t.Parallel()
+	p, server := call{}.setUp(t)
+	complete := func(line string) clitest.Result {
+		return p.Run(flags("completion complete --format text " + line)...).Exits(0)
+	}
+	complete("--models free --project-root work --record calls.jsonl")
+	if got := complete("--models replay/calls.jsonl").Stdout; got != "Hello.\n" || server.Count() != 1 {
+		t.Errorf("the replay printed %q, after %d requests", got, server.Count())
 	}
 }

@@ -93,7 +93,7 @@ func (a *app) serveProject(ctx context.Context, o *completeOptions, req *complet
 	if err != nil {
 		return completion.Refuse(completion.KindProjectFile, "project_root: %v", err)
 	}
-	a.settings.Env = a.settings.Env.InProject(root.Path())
+	a.enterProject(root.Path())
 	return wire.Run(ctx, a.settings, func(registry *route.Registry, caller completion.Caller) error {
 		res, err := caller.Complete(ctx, kit.ProjectRoot{Tree: root, Registry: registry}, req)
 		if err != nil {
@@ -112,7 +112,7 @@ func (a *app) serveDirect(ctx context.Context, o *completeOptions, req *completi
 	if err != nil {
 		return fmt.Errorf("--project-root: %w", err)
 	}
-	a.settings.Env = env.InProject(root.Path())
+	a.enterProject(root.Path())
 	return wire.Run(ctx, a.settings, func(backends kit.Backends, caller completion.Caller) error {
 		if len(req.Endpoints) == 0 && backends.Registry.Default == "" {
 			return fmt.Errorf(`no endpoint is named: pass --models ID, give the request an "endpoint", or set default: in %s`, env.Path(kit.RegistryFile))
@@ -127,6 +127,15 @@ func (a *app) serveDirect(ctx context.Context, o *completeOptions, req *completi
 		}
 		return ended(a.printEnvelope(res, o.plain), res.Response.Error != nil, res.Halted())
 	}, kit.NewCaller)
+}
+
+// enterProject has keys looked for in dir. A path on the command line keeps its meaning.
+func (a *app) enterProject(dir string) {
+	s := &a.settings
+	if s.Record != "" {
+		s.Record = s.Env.Abs(s.Env.Dir, s.Record)
+	}
+	s.Env = s.Env.InProject(dir)
 }
 
 func (a *app) printEnvelope(res *completion.Envelope, plain bool) error {
