@@ -36,14 +36,14 @@ func service(t *testing.T, ep llm.Endpoint) kit.Service {
 func hello() llm.Request { return llm.Request{Messages: []*llm.Message{llm.UserText("hi")}} }
 
 // failure says hello, and returns how that failed.
-func failure(t *testing.T, ep llm.Endpoint, want llm.ErrorKind) *llm.Error {
+func failure(t *testing.T, ep llm.Endpoint, want llm.ErrorKind) llm.Error {
 	t.Helper()
 	_, err := llm.Drain(service(t, ep).Stream(t.Context(), hello()))
 	e, ok := errors.AsType[*llm.Error](err)
 	if !ok || e.Kind != want {
 		t.Fatalf("error = %v, want %s", err, want)
 	}
-	return e
+	return *e
 }
 
 func eachDialect(t *testing.T, test func(*testing.T, wiretest.Dialect)) {

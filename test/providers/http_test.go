@@ -62,7 +62,7 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 		for _, status := range []int{301, 302, 303, 307, 308} {
 			ep := at(d.Kind, serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, other+r.URL.Path, status) }))
 			_, listing := service(t, ep).Models(t.Context())
-			for _, err := range []error{failure(t, ep, llm.BadRequest), listing} {
+			for _, err := range []error{new(failure(t, ep, llm.BadRequest)), listing} {
 				if err == nil || !strings.Contains(err.Error(), "redirected") || strings.Contains(err.Error(), "127.0.0.1") {
 					t.Errorf("%d gave %v", status, err)
 				}
@@ -105,7 +105,7 @@ func TestErrorsNameNoKeyAndNoHost(t *testing.T) {
 		}
 		for _, c := range cases {
 			e := failure(t, at(d.Kind, c.base), c.kind)
-			text := fmt.Sprintf("%v %+v", e, e)
+			text := e.Error()
 			if !strings.Contains(text, c.says) || e.Unbilled != c.unbilled ||
 				strings.Contains(text, "dummy-key") || strings.Contains(text, "127.0.0.1") || strings.Contains(text, "gpu7") {
 				t.Errorf("got %q, unbilled %t; want %q, unbilled %t", text, e.Unbilled, c.says, c.unbilled)
@@ -172,6 +172,20 @@ func TestStreamsShareAConnectionUnlessTheServerHangsUp(t *testing.T) {
 		// A busy machine may lose a connection now and then, or use a port twice.
 		if usual, llama := connections("nginx"), connections("llama.cpp"); usual > calls/2 || llama <= calls/2 {
 			t.Errorf("%d calls opened %d connections, and %d to llama.cpp", calls, usual, llama)
+		}
+	})
+}
+
+func TestLongRequestsArriveWhole(t *testing.T) {
+	eachDialect(t, func(t *testing.T, d wiretest.Dialect) {
+		server := modelserver.Start(t, modelserver.Say("Hi"))
+		model := service(t, at(d.Kind, server.URL))
+		for i, size := range []int{200_000, 10, 20_000} {
+			prompt := strings.Repeat(fmt.Sprint("word", i), size)
+			_, err := llm.Drain(model.Stream(t.Context(), llm.Request{Messages: []*llm.Message{llm.UserText(prompt)}}))
+			if err != nil || server.Requests()[i].Prompt != prompt {
+				t.Fatalf("a prompt of %d bytes did not arrive as it was sent: %v", len(prompt), err)
+			}
 		}
 	})
 }

@@ -45,7 +45,8 @@ func converseAnthropic(t *testing.T, root string, stream bool) {
 		)},
 	}
 	for range 2 {
-		message, err := &anthropic.Message{}, error(nil)
+		var err error
+		message := &anthropic.Message{}
 		if stream {
 			events := client.Messages.NewStreaming(t.Context(), params)
 			for events.Next() {

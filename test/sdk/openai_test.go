@@ -44,7 +44,8 @@ func converseChat(t *testing.T, root string, stream bool) {
 	}
 	for range 2 {
 		var sum openai.ChatCompletionAccumulator
-		completion, err := &sum.ChatCompletion, error(nil)
+		var err error
+		completion := &sum.ChatCompletion
 		if stream {
 			params.StreamOptions.IncludeUsage = openai.Bool(true)
 			chunks := chat.NewStreaming(t.Context(), params)
@@ -97,7 +98,8 @@ func converseResponses(t *testing.T, root string, stream bool) {
 	)}
 	for range 2 {
 		params.Input.OfInputItemList = input
-		resp, err := &responses.Response{}, error(nil)
+		var err error
+		resp := &responses.Response{}
 		if stream {
 			events := service.NewStreaming(t.Context(), params)
 			for events.Next() {

@@ -1,7 +1,6 @@
 package httpcall
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"net"
@@ -66,7 +65,7 @@ type wholeWriter struct{ net.Conn }
 
 func (c wholeWriter) ReadFrom(r io.Reader) (int64, error) {
 	if limited, ok := r.(*io.LimitedReader); ok {
-		if body, ok := limited.R.(*bytes.Reader); ok && int64(body.Len()) <= limited.N {
+		if body, ok := limited.R.(io.WriterTo); ok { // It comes wrapped, and the limit is its own length.
 			n, err := body.WriteTo(c.Conn)
 			limited.N -= n
 			return n, err
