@@ -19,24 +19,29 @@ var catalogueNames = map[string]string{
 	"openrouter": "openrouter", "xai": "xai", "deepseek": "deepseek", "kimi": "moonshot", "glm": "zai",
 }
 
-// listPrices is read when first needed, since that takes longer than all the
+type listing struct {
+	price  budget.Price
+	window int
+}
+
+// listings is read when first needed, since that takes longer than all the
 // rest of starting up.
-var listPrices = sync.OnceValue(func() map[[2]string]budget.Price {
-	prices := map[[2]string]budget.Price{}
+var listings = sync.OnceValue(func() map[[2]string]listing {
+	all := map[[2]string]listing{}
 	for _, provider := range embedded.GetAll() {
 		for _, m := range provider.Models {
 			// The catalogue also writes zero for a price that it does not know.
 			if m.CostPer1MIn > 0 && m.CostPer1MOut > 0 || strings.HasSuffix(m.ID, ":free") {
-				price := priceOf(m.CostPer1MIn, m.CostPer1MOut, m.CostPer1MInCached, m.CostPer1MOutCached)
-				prices[[2]string{string(provider.ID), m.ID}] = price
+				l := listing{priceOf(m.CostPer1MIn, m.CostPer1MOut, m.CostPer1MInCached, m.CostPer1MOutCached), int(m.ContextWindow)}
+				all[[2]string{string(provider.ID), m.ID}] = l
 				alias := [2]string{string(provider.ID), undated(m.ID)}
-				if _, listed := prices[alias]; !listed {
-					prices[alias] = price
+				if _, taken := all[alias]; !taken {
+					all[alias] = l
 				}
 			}
 		}
 	}
-	return prices
+	return all
 })
 
 // undated returns the alias of a snapshot such as claude-haiku-4-5-20251001. The
@@ -70,12 +75,20 @@ func priceOf(input, output float64, cached ...float64) budget.Price {
 // ListPrice returns a model's published price, or nil. Prices come from Charm's
 // Catwalk catalogue (MIT), as of the version that this program was built with.
 func ListPrice(kind, model string) *budget.Price {
-	name, listed := catalogueNames[kind]
-	if !listed {
-		return nil
-	}
-	if price, ok := listPrices()[[2]string{name, strings.TrimPrefix(model, "models/")}]; ok {
-		return &price
+	if l, ok := listed(kind, model); ok {
+		return &l.price
 	}
 	return nil
+}
+
+func listWindow(kind, model string) int {
+	l, _ := listed(kind, model)
+	return l.window
+}
+
+func listed(kind, model string) (l listing, ok bool) {
+	if name, priced := catalogueNames[kind]; priced {
+		l, ok = listings()[[2]string{name, strings.TrimPrefix(model, "models/")}]
+	}
+	return l, ok
 }

@@ -36,7 +36,7 @@ func NewRouter(backends Backends, wrap func(llm.Model) llm.Model) *route.Router 
 		keys.Redactor.Add(keys.Env.Get(name))
 	}
 	return route.New(route.Config{
-		Open: backends.Open, ListPrice: ListPrice, Redactor: keys.Redactor, Wrap: wrap, Quotas: Quotas{keys.Env},
+		Open: backends.Open, ListPrice: ListPrice, ListWindow: listWindow, Redactor: keys.Redactor, Wrap: wrap, Quotas: Quotas{keys.Env},
 	})
 }
 

@@ -36,6 +36,8 @@ const (
 type tariff struct {
 	budget.Price
 	source CostSource
+	// window is the model's context window, where only that limits its output.
+	window int
 }
 
 // Price returns what the entry's tokens cost and how that is known. The source
@@ -52,13 +54,23 @@ func (r *Router) tariff(e *Entry, class Class) tariff {
 	case class == Local || class == Subscription || e.Billing.Unmetered && e.tiers == nil:
 		return tariff{source: CostFree}
 	case e.Price != nil:
-		return tariff{*e.Price, CostPriced}
+		return tariff{*e.Price, CostPriced, r.window(e)}
 	case r.cfg.ListPrice != nil && e.atOwnHost():
 		if price := r.cfg.ListPrice(e.Kind, e.Model); price != nil {
-			return tariff{*price, CostListed}
+			return tariff{*price, CostListed, r.window(e)}
 		}
 	}
 	return tariff{}
+}
+
+func (r *Router) window(e *Entry) int {
+	switch {
+	case !e.UncappedReasoning:
+		return 0
+	case e.ContextWindow == 0 && r.cfg.ListWindow != nil:
+		return r.cfg.ListWindow(e.Kind, e.Model)
+	}
+	return e.ContextWindow
 }
 
 // bound works out the target's worst case. Under a cap it makes sure that there
@@ -74,7 +86,9 @@ func (t *target) bound(capped bool) error {
 		t.request.MaxTokens = cmp.Or(t.request.MaxTokens, DefaultMaxOutput)
 	}
 	if t.tariff.source != "" && !t.IsHarness() {
-		t.worst = t.tariff.Worst(t.request)
+		longest := t.request
+		longest.MaxTokens = max(longest.MaxTokens, t.tariff.window)
+		t.worst = t.tariff.Worst(longest)
 		if t.tariff.source == CostListed && budget.InputBound(t.request) > longPrompt {
 			t.worst *= 2
 		}
@@ -98,6 +112,8 @@ func (t *target) unbounded() string {
 		return "this coding CLI is metered (" + t.class.Reason + ") and makes calls of its own: use a subscription login or an HTTP model"
 	case t.tariff.source == "":
 		return "it is metered and has no price: give its registry entry a price, or billing: {mode: unmetered, owner: self} if it is free"
+	case t.UncappedReasoning && t.tariff.window == 0:
+		return "only its context window limits its reasoning: give its registry entry a context_window"
 	case strings.HasSuffix(t.Model, ":online") || strings.Contains(t.Model, "-search"):
 		return "it runs a search that is billed apart: choose another model"
 	}

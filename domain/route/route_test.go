@@ -116,6 +116,7 @@ func TestEveryExitSettles(t *testing.T) {
 func TestUnboundedCallsAreRefusedUnderACap(t *testing.T) {
 	for name, spoil := range map[string]func(*route.Entry){
 		"no price":    func(e *route.Entry) { e.Price = nil },
+		"no window":   func(e *route.Entry) { e.UncappedReasoning = true },
 		"hosted tool": func(e *route.Entry) { e.Model = "m:online" },
 	} {
 		onClock(t, func(t *testing.T, r *rig) {
@@ -127,6 +128,16 @@ func TestUnboundedCallsAreRefusedUnderACap(t *testing.T) {
 			r.called(0, 0)
 		}, answering(), answering())
 	}
+}
+
+func TestUncappedReasoningReservesTheWindow(t *testing.T) {
+	onClock(t, func(t *testing.T, r *rig) {
+		r.call.Models[0].UncappedReasoning, r.call.Models[0].ContextWindow = true, 100_000
+		r.call.Budget, r.call.Request.MaxTokens = budget.NewAccount(money.Dollar, budget.Cost{}), 10
+		if res, err := r.do(); err != nil || res.Cost.Spent > res.Reserved || r.models[0].Requests()[0].MaxTokens != 10 {
+			t.Errorf("spent %d of %d: %v", res.Cost.Spent, res.Reserved, err)
+		}
+	}, llmtest.New(llmtest.Text("ok").Usage(llm.Usage{Input: 5, Output: 90_000, Reasoning: 89_999})))
 }
 
 func TestConsentSkipsWithoutCalling(t *testing.T) {

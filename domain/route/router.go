@@ -31,6 +31,8 @@ type Config struct {
 	// ListPrice returns a maker's published price, or nil. It is asked only
 	// about an entry at its kind's own host that declares none.
 	ListPrice func(kind, model string) *budget.Price
+	// ListWindow returns a listed model's context window in tokens, or zero.
+	ListWindow func(kind, model string) int
 	// Redactor cleans errors and answers. Nil means one that knows no keys.
 	Redactor *redact.Redactor
 	// Wrap, if set, stands around every call to a backend, as a recorder does.

@@ -51,7 +51,9 @@ type Provider struct {
 	SelfHosted bool
 	// CapField is the one field in which a chat server honours the output cap.
 	CapField string
-	Effort   EffortStyle
+	// UncappedReasoning means that the cap covers only the visible answer.
+	UncappedReasoning bool
+	Effort            EffortStyle
 	// NativeSchema means that the service takes [Request.Schema]. For any other,
 	// the adapter puts the schema in the system prompt.
 	NativeSchema bool

@@ -28,7 +28,7 @@ var Providers = []Provider{
 	},
 	{
 		Kind: "xai", Dialect: DialectChat, BaseURL: "https://api.x.ai/v1", KeyEnv: "XAI_API_KEY",
-		CapField: "max_tokens", Effort: EffortTopLevel, NativeSchema: true, ReportsCost: true,
+		CapField: "max_tokens", UncappedReasoning: true, Effort: EffortTopLevel, NativeSchema: true, ReportsCost: true,
 	},
 	{
 		Kind: "deepseek", Dialect: DialectChat, BaseURL: "https://api.deepseek.com", KeyEnv: "DEEPSEEK_API_KEY",
