@@ -117,8 +117,7 @@ func span(cells []table.Cell) int {
 
 func (g *grid) filledRow() (table.Row, error) {
 	for {
-		// Some DOS programs end a file with Ctrl-Z.
-		if row, err := g.read(); err != nil || span(row.Cells) > 0 && row.Cells[0].Text != "\x1a" {
+		if row, err := g.read(); err != nil || span(row.Cells) > 1 || span(row.Cells) == 1 && !isPadding(row.Cells[0].Text) {
 			return row, err
 		}
 	}

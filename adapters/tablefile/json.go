@@ -114,9 +114,9 @@ func values(in *os.File, encoding string) (func() (value, error), error) {
 	return func() (value, error) {
 		for {
 			line, err := l.next()
-			if text := strings.TrimSpace(line); text != "" || err != nil {
+			if !isPadding(line) || err != nil {
 				_, end := chomp(line)
-				return value{[]byte(text), l.number, end == ""}, err
+				return value{[]byte(strings.TrimSpace(line)), l.number, end == ""}, err
 			}
 		}
 	}, nil

@@ -95,6 +95,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	ok(t, err)
 	for name, content := range map[string]string{
 		"clean":                  clean,
+		"Markdown fence":         "```csv\n" + clean + "```\n",
 		"byte order mark":        "\ufeff" + clean,
 		"UTF-16 with tabs":       utf16,
 		"semicolons":             "id;text\n007;café, please\n8;two\n",

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -106,4 +107,12 @@ func (l *lines) unread(taken []string) {
 func chomp(line string) (text, end string) {
 	text = strings.TrimRight(line, "\r\n")
 	return text, line[len(text):]
+}
+
+// isPadding reports whether a line is no part of a table: it is blank, the fence
+// of a table pasted from Markdown, or the Ctrl-Z with which DOS programs end a file.
+func isPadding(line string) bool {
+	line = strings.TrimSpace(line)
+	language, fence := strings.CutPrefix(line, "```")
+	return line == "" || line == "\x1a" || fence && slices.Contains([]string{"", "csv", "tsv", "json", "jsonl"}, language)
 }

@@ -211,8 +211,12 @@ func (c *comparison) rowsAt(ctx context.Context, places []uint32, wanted func(en
 
 // changes returns the places of the row's cells that a person has changed.
 func (c *comparison) changes(written entry, row table.Row) (places []int) {
+	// A spreadsheet that was open during a run saves the row as it was before its answers came.
+	status := slices.Index(c.edition.Columns, StatusColumn)
+	outdated := c.places[status] >= 0 && written.texts[status] == OK && slices.Contains([]string{Pending, Failed}, row.Cells[c.places[status]].Text)
 	for place, cell := range row.Cells {
 		switch at := slices.Index(c.places, place); {
+		case outdated && cell.Text == "":
 		case at < 0 && cell.Text != "",
 			at >= 0 && !isOurs(c.edition.Columns[at]) && c.differs(at, written.texts[at], cell.Text):
 			places = append(places, place)

@@ -27,8 +27,9 @@ type edition struct {
 	// Shelf is which of two sets of keys holds the leaves.
 	Shelf  int `json:"shelf"`
 	Leaves int `json:"leaves"`
-	// Version is the output's.
+	// Version is the output's, and Over that of the one it was written over.
 	Version string   `json:"version"`
+	Over    string   `json:"over"`
 	Columns []string `json:"columns"`
 	// Inputs is how many columns are the input's, and Key the one that names a row.
 	Inputs int   `json:"inputs"`

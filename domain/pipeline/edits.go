@@ -90,7 +90,9 @@ func (s *session) reconcile(ctx context.Context) error {
 		return err
 	}
 	s.reconciled, s.version, s.obstacle = true, version, nil
-	editions := slices.DeleteFunc([]*edition{s.ledger.Next, s.ledger.Current}, func(e *edition) bool { return e == nil })
+	editions := slices.DeleteFunc([]*edition{s.ledger.Next, s.ledger.Current}, func(e *edition) bool {
+		return e == nil || e == s.ledger.Next && e.Over == version && version != "" // It never took the output's place.
+	})
 	untouched := slices.IndexFunc(editions, func(e *edition) bool { return version == "" || version == e.Version })
 	switch {
 	case untouched >= 0:

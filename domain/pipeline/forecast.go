@@ -45,7 +45,7 @@ type forecaster struct {
 	*session
 	loads []load
 	// asked holds the requests that have been counted.
-	asked map[rowID]struct{}
+	asked idSet
 }
 
 // load is what one step has to do, and what it has done. Tokens are as guessed from the prompts' length.
@@ -58,7 +58,7 @@ type load struct {
 }
 
 func newForecaster(s *session) *forecaster {
-	return &forecaster{session: s, loads: make([]load, len(s.steps)), asked: map[rowID]struct{}{}}
+	return &forecaster{session: s, loads: make([]load, len(s.steps))}
 }
 
 func (f *forecaster) add(r *row, due bool) {
@@ -87,8 +87,7 @@ func (f *forecaster) add(r *row, due bool) {
 		if from, open := f.resume(q); !due || !open || from.State == unchecked {
 			continue
 		}
-		if _, repeated := f.asked[shorten(request)]; !repeated {
-			f.asked[shorten(request)] = struct{}{}
+		if f.asked.add(shorten(request)) {
 			l.due, l.dueTokens = l.due+1, l.dueTokens+tokens
 		}
 	}

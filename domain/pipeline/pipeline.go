@@ -25,8 +25,7 @@ const (
 	DefaultConcurrency = 16
 	DefaultMaxAttempts = 3
 	DefaultTimeout     = 15 * time.Minute
-	// MaxRows keeps the index of row ids, the one thing that grows with the
-	// input, within a gigabyte.
+	// MaxRows keeps the sets of row ids within a gigabyte.
 	MaxRows = 10_000_000
 )
 

@@ -22,6 +22,8 @@ type program struct {
 	// key is the place of the key column, or -1.
 	key   int
 	steps []*step
+	// prompted holds the places of the input's columns that any prompt uses.
+	prompted []int
 }
 
 // indexOf returns the place of a column, or -1.

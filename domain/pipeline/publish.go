@@ -64,7 +64,7 @@ func (s *session) publishOnce(ctx context.Context) (*tally, error) {
 		return nil, err
 	}
 	header := s.header()
-	next := &edition{Columns: header, Inputs: s.inputs, Key: s.key}
+	next := &edition{Columns: header, Inputs: s.inputs, Key: s.key, Over: s.version}
 	if s.key < 0 {
 		next.Key = slices.Index(header, IDColumn)
 	}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -70,10 +71,10 @@ func (s *session) walk(ctx context.Context, visit func(*row) error) error {
 	if !slices.Equal(reader.Columns(), s.columns[:s.inputs]) {
 		return fmt.Errorf("the columns of %s changed during the run", s.Input)
 	}
-	names := newNamer(s.program, s.rowCount)
+	names := newNamer(s.program)
 	for more := true; more; {
 		var page []*row
-		if page, more, err = s.readPage(reader, names); err != nil {
+		if page, more, err = s.readPage(ctx, reader, names); err != nil {
 			return err
 		}
 		if err := s.lookUp(ctx, page); err != nil {
@@ -85,11 +86,10 @@ func (s *session) walk(ctx context.Context, visit func(*row) error) error {
 			}
 		}
 	}
-	s.rowCount = names.rows
 	return nil
 }
 
-func (s *session) readPage(reader table.Reader, names *namer) (page []*row, more bool, err error) {
+func (s *session) readPage(ctx context.Context, reader table.Reader, names *namer) (page []*row, more bool, err error) {
 	for size := 0; len(page) < pageRows && size < pageBytes; {
 		r := &row{no: names.rows}
 		if r.Row, err = reader.Next(); errors.Is(err, io.EOF) {
@@ -97,9 +97,10 @@ func (s *session) readPage(reader table.Reader, names *namer) (page []*row, more
 		} else if err != nil {
 			return nil, false, err
 		}
-		if err := names.name(r); err != nil {
+		if err := names.name(ctx, r); err != nil {
 			return nil, false, fmt.Errorf("%s: %w", s.Input, err)
 		}
+		r.Fault = cmp.Or(r.Fault, s.blank(r))
 		for _, c := range r.Cells {
 			size += len(c.Text)
 		}
@@ -112,6 +113,18 @@ func (s *session) readPage(reader table.Reader, names *namer) (page []*row, more
 	return page, true, nil
 }
 
+// blank says so if a row has nothing to ask about, since any answer would be made up.
+func (p *program) blank(r *row) string {
+	var names []string
+	for _, column := range p.prompted {
+		if strings.TrimSpace(r.Cells[column].Text) != "" {
+			return ""
+		}
+		names = append(names, p.columns[column])
+	}
+	return "there is nothing to ask about in " + strings.Join(names, " or ")
+}
+
 // namer gives rows their ids, and sees to it that no two have the same key.
 type namer struct {
 	*program
@@ -119,13 +132,14 @@ type namer struct {
 	// the order of those, so that moving a column changes no id.
 	folded []string
 	sorted []int
-	// seen holds the line of each key, and how many rows had each content.
-	seen map[rowID]uint32
-	rows int
+	// seen holds the keys and contents so far, and repeats how often a content has come again.
+	seen    idSet
+	repeats map[rowID]rowID
+	rows    int
 }
 
-func newNamer(p *program, rows int) *namer {
-	n := &namer{program: p, seen: make(map[rowID]uint32, rows)}
+func newNamer(p *program) *namer {
+	n := &namer{program: p, repeats: map[rowID]rowID{}}
 	for i, name := range p.columns[:p.inputs] {
 		n.folded, n.sorted = append(n.folded, table.Fold(name)), append(n.sorted, i)
 	}
@@ -133,17 +147,15 @@ func newNamer(p *program, rows int) *namer {
 	return n
 }
 
-func (n *namer) name(r *row) error {
+func (n *namer) name(ctx context.Context, r *row) error {
 	if n.rows++; n.rows > MaxRows {
 		return fmt.Errorf("it has more than the limit of %d rows", MaxRows)
 	}
 	if n.key >= 0 && r.Fault == "" {
 		if key := strings.TrimSpace(r.Cells[n.key].Text); key != "" {
-			r.id = idOf(key)
-			if first, taken := n.seen[r.id]; taken {
-				return fmt.Errorf("line %d has the key %q, as line %d does: each row needs its own %s", r.Line, key, first, n.columns[n.key])
+			if r.id = idOf(key); !n.seen.add(r.id) {
+				return fmt.Errorf("line %d has the key %q, as line %d does: each row needs its own %s", r.Line, key, n.lineOf(ctx, key), n.columns[n.key])
 			}
-			n.seen[r.id] = uint32(r.Line)
 			return nil
 		}
 		r.Fault = "its key, " + n.columns[n.key] + ", is empty"
@@ -151,11 +163,26 @@ func (n *namer) name(r *row) error {
 	parts := make([]string, 0, 2*len(n.sorted))
 	for _, i := range n.sorted {
 		if text := strings.TrimSpace(r.Cells[i].Text); text != "" {
-			parts = append(parts, n.folded[i], plainLines(text))
+			parts = append(parts, n.folded[i], plainText(text))
 		}
 	}
-	content := idOf(parts...)
-	r.id = content + rowID(n.seen[content])
-	n.seen[content]++
+	if r.id = idOf(parts...); !n.seen.add(r.id) {
+		n.repeats[r.id]++
+		r.id += n.repeats[r.id]
+	}
 	return nil
+}
+
+// lineOf looks for the first row with a key, which saves remembering every row's line.
+func (n *namer) lineOf(ctx context.Context, key string) int {
+	reader, err := n.Input.Open(ctx, n.expected())
+	if err != nil {
+		return 0
+	}
+	defer reader.Close()
+	for {
+		if row, err := reader.Next(); err != nil || n.key < len(row.Cells) && strings.TrimSpace(row.Cells[n.key].Text) == key {
+			return row.Line
+		}
+	}
 }

@@ -28,8 +28,6 @@ type session struct {
 	id string
 	// sample, if set, holds the only rows to work on.
 	sample map[rowID]bool
-	// rowCount is that of the last walk.
-	rowCount int
 
 	ledger ledger
 	// latest is the pipeline's newest run, if it has one. The session's own run is

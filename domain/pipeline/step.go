@@ -134,7 +134,13 @@ func (s *step) compileText(p *program) (err error) {
 	if s.prompt, err = parse(s.Prompt, find); err != nil {
 		return err
 	}
-	if len(s.system.slots)+len(s.prompt.slots) == 0 {
+	slots := slices.Concat(s.system.slots, s.prompt.slots)
+	for _, used := range slots {
+		if used.step == nil && !slices.Contains(p.prompted, used.column) {
+			p.prompted = append(p.prompted, used.column)
+		}
+	}
+	if len(slots) == 0 {
 		return fmt.Errorf("its prompt uses no column, so every row would get the same answer: add one, such as ${%s}", p.columns[p.inputs-1])
 	}
 	for _, def := range s.Rules {

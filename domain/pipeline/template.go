@@ -47,14 +47,18 @@ func (t template) render(cells []table.Cell) string {
 		if s.whole {
 			b.Write(table.AppendObject(nil, s.step.columns, s.step.cellsOf(cells)))
 		} else {
-			b.WriteString(plainLines(cells[s.column].Text))
+			b.WriteString(plainText(cells[s.column].Text))
 		}
 	}
 	b.WriteString(t.pieces[len(t.slots)])
 	return b.String()
 }
 
-// plainLines makes text the same whichever system saved it.
-func plainLines(text string) string {
+// plainText makes a cell the same however it was saved. Spaces around a single
+// line are strays, while those around several may be indentation.
+func plainText(text string) string {
+	if !strings.ContainsAny(text, "\r\n") {
+		return strings.TrimSpace(text)
+	}
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }

@@ -151,3 +151,14 @@ func TestAnEditMadeDuringARunIsKept(t *testing.T) {
 	p.Wait().Exits(0)
 	equal(t, "labels", r.column("out.csv", "label"), []string{"mine", "other"})
 }
+
+func TestAnOlderCopySavedOverTheOutputEmptiesNothing(t *testing.T) {
+	r := newRig(t, triage, alwaysOther)
+	r.Write("in.csv", "id,text\n1,a\n2,b\n3,c\n")
+	r.do("run", "--limit", "1").Exits(0)
+	older := r.Read("out.csv")
+	r.do("run").Exits(0)
+	r.Write("out.csv", strings.Replace(older, "3,c,,", "3,c,mine,", 1))
+	r.do("run").Exits(0)
+	equal(t, "labels", r.column("out.csv", "label"), []string{"other", "other", "mine"})
+}

@@ -45,10 +45,10 @@ func TestFaultsAreRefusedBeforeAnySpend(t *testing.T) {
 
 func TestOneBadRowFailsAlone(t *testing.T) {
 	r := newRig(t, triage, classify)
-	r.Write("in.csv", "id,text\n1,a\n2,b,c\n,d\n4,\"e\n5,f\n")
+	r.Write("in.csv", "id,text\n1,a\n2,b,c\n,d\n4,\"e\n5,f\nTotal, \n")
 	for range 2 {
-		r.do("run").Exits(1)
-		equal(t, "status", r.column("out.csv", "_status"), []string{"ok", "failed", "failed", "failed", "ok"})
+		r.do("run").Exits(1, "line 3: failed: it has cells under no column")
+		equal(t, "status", r.column("out.csv", "_status"), []string{"ok", "failed", "failed", "failed", "ok", "failed"})
 	}
 	equal(t, "error", r.column("out.csv", "_error")[2], "line 4 of the input: its key, id, is empty")
 	r.calls(2)
@@ -117,4 +117,17 @@ func TestCSVSpectrum(t *testing.T) {
 			equal(t, "rows", got, want)
 		})
 	}
+}
+
+func TestTheExampleRunsWithNoKey(t *testing.T) {
+	root, err := testenv.Root()
+	must(t, err)
+	r := newRig(t, "", nil)
+	for _, name := range []string{"triage.yaml", "tickets.csv", "answers.jsonl"} {
+		content, err := os.ReadFile(filepath.Join(root, "apps", "examples", "pipeline", name))
+		must(t, err)
+		r.Write(name, string(content))
+	}
+	r.Run("pipeline", "run", "triage.yaml").Exits(0, "no model is called")
+	equal(t, "labels", r.column("triaged.csv", "label"), []string{"billing", "bug", "billing", "billing", "bug"})
 }

@@ -135,8 +135,9 @@ func (r *rig) pythonLabeller(name, variable string) labeller {
 	return func(ctx context.Context, _, baseURL string, concurrency int) (*exec.Cmd, error) {
 		script := filepath.Join(r.root, "tools", "bench", "peers", name, "label.py")
 		cmd := r.command(ctx, os.Getenv(variable), script, baseURL, strconv.Itoa(concurrency))
-		// Nothing is fetched, reported or drawn.
-		cmd.Env = append(cmd.Env, "OPENAI_API_KEY=dummy", "LITELLM_LOCAL_MODEL_COST_MAP=True", "HF_HUB_OFFLINE=1",
+		// Nothing is fetched, reported or drawn. The tokenizers are those that come with LiteLLM.
+		tokenizers := filepath.Join(filepath.Dir(os.Getenv(variable)), "../lib/python3.12/site-packages/litellm/litellm_core_utils/tokenizers")
+		cmd.Env = append(cmd.Env, "TIKTOKEN_CACHE_DIR="+tokenizers, "OPENAI_API_KEY=dummy", "LITELLM_LOCAL_MODEL_COST_MAP=True", "HF_HUB_OFFLINE=1",
 			"TELEMETRY_ENABLED=false", "CURATOR_DISABLE_RICH_DISPLAY=1", "TQDM_DISABLE=1")
 		return cmd, nil
 	}

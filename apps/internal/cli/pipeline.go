@@ -228,6 +228,9 @@ func (v *pipelineVerb) finish(report *pipeline.Report) error {
 	case report.Rows.Failed == 0:
 		return nil
 	default:
+		if first := report.Failures[0]; v.failures.Load() == 0 && v.wantsJSON() { // Nothing has told a person why.
+			v.failed(first.Line, first.Reason)
+		}
 		v.notef("To work again on the rows that failed: %s", v.again("retry"))
 	}
 	return exit(exitFailed, nil)
