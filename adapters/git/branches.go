@@ -45,17 +45,21 @@ func (r *repository) commit(ctx context.Context, c workspace.Commit) (string, er
 	if err := checkIDs(c.Base, c.Tree); err != nil {
 		return "", err
 	}
-	ref := "refs/heads/" + c.Branch
-	if _, err := r.refs().run(ctx, "check-ref-format", ref); answeredNo(err) || strings.HasPrefix(c.Branch, "-") || c.Branch == "HEAD" {
-		return "", errors.New("git does not allow that name")
-	} else if err != nil {
+	ref, err := r.refOf(ctx, c.Branch)
+	if err != nil {
 		return "", err
 	}
 	commit, err := r.store(ctx, c)
 	if err != nil {
 		return "", err
 	}
-	creating := r.create(ctx, ref, commit)
+	from := ""
+	if c.Reserved {
+		if from, err = r.reservedAt(ctx, ref, c.Base); err != nil {
+			return "", err
+		}
+	}
+	creating := r.point(ctx, ref, from, commit)
 	if creating == nil {
 		return commit, nil
 	}
@@ -68,6 +72,15 @@ func (r *repository) commit(ctx context.Context, c workspace.Commit) (string, er
 		return "", fmt.Errorf("%w: commit %.12s", workspace.ErrBranchTaken, t.commit)
 	}
 	return t.commit, nil
+}
+
+func (r *repository) refOf(ctx context.Context, branch string) (string, error) {
+	ref := "refs/heads/" + branch
+	_, err := r.refs().run(ctx, "check-ref-format", ref)
+	if answeredNo(err) || strings.HasPrefix(branch, "-") || branch == "HEAD" {
+		err = errors.New("git does not allow that name")
+	}
+	return ref, err
 }
 
 // store writes the commit object.
@@ -89,8 +102,8 @@ func (r *repository) store(ctx context.Context, c workspace.Commit) (string, err
 		withInput(message+"\n").line(ctx, "commit-tree", "--no-gpg-sign", "-p", c.Base, c.Tree)
 }
 
-// create makes a ref that must not exist yet.
-func (r *repository) create(ctx context.Context, ref, commit string) error {
+// point moves a ref from one commit to another. With no from, it must not exist yet.
+func (r *repository) point(ctx context.Context, ref, from, commit string) error {
 	s, err := r.refWriter(ctx)
 	if err != nil {
 		return err
@@ -107,6 +120,6 @@ func (r *repository) create(ctx context.Context, ref, commit string) error {
 		}
 	}
 	_, err = s.withConfig(setting{"core.filesRefLockTimeout", fmt.Sprint(staleLock.Milliseconds())}).
-		run(ctx, "update-ref", "--no-deref", "-m", "llm-kit", ref, commit, "")
+		run(ctx, "update-ref", "--no-deref", "-m", "llm-kit", ref, commit, from)
 	return err
 }

@@ -58,6 +58,8 @@ type Config struct {
 
 	// MaxDepth caps the rounds of tool calls in one turn. Zero means 8.
 	MaxDepth int
+	// MaxCalls caps the tool calls in one turn, as MaxDepth caps their rounds. Zero means no cap.
+	MaxCalls int
 	// MaxParallel is how many calls of a round run at once. Zero means 8.
 	MaxParallel int
 	// MaxResultBytes is the size past which a result loses its middle. Zero means 64 KiB.
@@ -126,7 +128,7 @@ func (c *Config) check() error {
 		return fmt.Errorf("model %s is a coding CLI, which runs a loop of its own: name an HTTP model", c.Models[harness].ID)
 	case c.Model != nil && c.Budget > 0 && c.Budget != money.Unlimited && c.Price == nil:
 		return errors.New("a Budget needs the model's Price")
-	case c.MaxParallel < 0 || c.MaxResultBytes < 0 || c.CallTimeout < 0 || c.ToolTimeout < 0 || c.Budget < 0 || c.Compaction.MaxTurns < 0:
+	case c.MaxCalls < 0 || c.MaxParallel < 0 || c.MaxResultBytes < 0 || c.CallTimeout < 0 || c.ToolTimeout < 0 || c.Budget < 0 || c.Compaction.MaxTurns < 0:
 		return errors.New("a limit is negative")
 	}
 	return nil

@@ -189,7 +189,7 @@ func (l *loop) start(ctx context.Context, h *history, in *Input) (_ *Result, err
 		return nil, ErrNoTurn
 	}
 	if in != nil {
-		next := opening{Prompt: in.message(), Depth: l.cfg.MaxDepth}
+		next := opening{Prompt: in.message(), Depth: l.cfg.MaxDepth, Calls: l.cfg.MaxCalls}
 		if l.schema = in.Schema; in.Schema != nil {
 			next.Schema = in.Schema.Raw()
 		}

@@ -16,8 +16,9 @@ const maxRepairs = 2
 type opening struct {
 	Prompt *llm.Message    `json:"prompt"`
 	Schema json.RawMessage `json:"schema,omitempty"`
-	// Depth is kept, so that the turn reads the same under a later config.
+	// Depth and Calls are kept, so that the turn reads the same under a later config.
 	Depth int `json:"depth"`
+	Calls int `json:"calls,omitempty"`
 }
 
 // turn is one prompt and all that follows from it. It does no I/O: the loop
@@ -30,6 +31,8 @@ type turn struct {
 	// steps counts the model calls that have been decided.
 	steps   int
 	repairs int
+	// called counts the tool calls that were let through.
+	called int
 	// overDepth means that a round was refused, so the next reply is the last.
 	overDepth bool
 	// round is the tool calls that still lack a result, or nil.
@@ -72,14 +75,15 @@ func (t *turn) take(out *route.Outcome) (Stop, error) {
 	case len(calls) == 0:
 		t.history.add(reply)
 		t.result.Structured = out.Structured
-	case t.result.Rounds < t.Depth && !t.overDepth:
+	case t.result.Rounds < t.Depth && !t.overDepth && (t.Calls == 0 || t.called+len(calls) <= t.Calls):
+		t.called += len(calls)
 		t.result.Rounds++
 		t.round = newRound(reply, calls)
 		return "", nil
 	default:
 		refused := newRound(reply, calls)
 		for i := range calls {
-			refused.results[i] = failure("Not run: the limit of %d rounds of tool calls is reached. Answer with what you have, and say what is missing.", t.Depth)
+			refused.results[i] = failure("Not run: the limit of %s is reached. Answer with what you have, and say what is missing.", t.limit())
 		}
 		t.history.add(refused.messages()...)
 		if !t.overDepth {
@@ -89,6 +93,14 @@ func (t *turn) take(out *route.Outcome) (Stop, error) {
 	}
 	t.done = true
 	return t.ending()
+}
+
+// limit names what kept a round from running.
+func (t *turn) limit() string {
+	if t.result.Rounds < t.Depth {
+		return fmt.Sprintf("%d tool calls", t.Calls)
+	}
+	return fmt.Sprintf("%d rounds of tool calls", t.Depth)
 }
 
 // ending is how a turn that is done ended.

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/llm-kit-go/llm-kit/domain/durable"
-	"github.com/llm-kit-go/llm-kit/domain/job/protect"
+	"github.com/llm-kit-go/llm-kit/domain/protect"
 	"github.com/llm-kit-go/llm-kit/domain/route"
 )
 

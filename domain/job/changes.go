@@ -2,12 +2,11 @@ package job
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 
 	"github.com/llm-kit-go/llm-kit/domain/durable"
-	"github.com/llm-kit-go/llm-kit/domain/job/protect"
+	"github.com/llm-kit-go/llm-kit/domain/protect"
 	"github.com/llm-kit-go/llm-kit/ports/workspace"
 )
 
@@ -36,7 +35,7 @@ func (r *round) inspect(ctx context.Context) (*Changes, error) {
 	if err := s.Close(); err != nil {
 		return nil, err
 	}
-	tree, err := r.repo.Snapshot(ctx, s.worktree)
+	tree, err := r.repo.Snapshot(ctx, s.Worktree)
 	if err != nil {
 		return nil, failed(err)
 	}
@@ -44,7 +43,7 @@ func (r *round) inspect(ctx context.Context) (*Changes, error) {
 	if err != nil {
 		return nil, failed(err)
 	}
-	before, after := treeSource(ctx, r.repo, s.Tree), treeSource(ctx, r.repo, tree)
+	before, after := protect.InTree(ctx, r.repo, s.Tree), protect.InTree(ctx, r.repo, tree)
 	c := &Changes{
 		Tree: tree, Summary: workspace.Summary(files), Files: append([]workspace.Change{}, files[:min(len(files), maxListed)]...),
 		Flags: protect.Flags(files, before, after),
@@ -58,24 +57,10 @@ func (r *round) inspect(ctx context.Context) (*Changes, error) {
 			c.Flags = append(c.Flags, "the commit also holds what the setup did: "+workspace.Summary(bySetup))
 		}
 	}
-	if c.objection = touches(r.rules.Violations(files, before, after)); c.unchanged() && r.edits && !r.Workspace.AllowUnchanged {
+	if c.objection = protect.Objection(r.rules.Violations(files, before, after)); c.unchanged() && r.edits && !r.Workspace.AllowUnchanged {
 		c.objection = "it changed no file that git keeps"
 	}
 	return c, context.Cause(ctx) // A read that was cut short looks like a missing file.
-}
-
-func touches(protected []string) string {
-	if len(protected) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("it changed %s, which the check rests on: leave that as it was, and put any new tests in new files", workspace.Some(protected))
-}
-
-func treeSource(ctx context.Context, trees workspace.Trees, tree string) protect.Source {
-	return func(path string) ([]byte, bool) {
-		content, err := trees.ReadFile(ctx, tree, path)
-		return content, err == nil
-	}
 }
 
 // sealFiles records the protected files of a job whose agent works in place.
@@ -95,7 +80,7 @@ func (w *work) brokenSeal(ctx context.Context) string {
 		return ""
 	}
 	seal, rules := w.sealNow(ctx)
-	return touches(rules.Broken(w.seal, seal))
+	return protect.Objection(rules.Broken(w.seal, seal))
 }
 
 func (w *work) sealNow(ctx context.Context) (protect.Seal, protect.Rules) {

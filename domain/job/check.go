@@ -12,6 +12,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/contracts/event"
 	"github.com/llm-kit-go/llm-kit/contracts/interrupt"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/domain/worksite"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox"
 )
 
@@ -112,7 +113,7 @@ func (r *round) examineInPlace(ctx context.Context, cmd sandbox.Command) (*judge
 	if objection := r.brokenSeal(ctx); objection != "" {
 		return r.unrun(Refused, objection), nil
 	}
-	s := r.newSite(r.Contract.Directory)
+	s := r.sites().At(r.Contract.Directory)
 	check, err := r.runCheck(ctx, s, cmd)
 	return check, errors.Join(err, s.Close())
 }
@@ -132,7 +133,7 @@ func (r *round) examineWork(ctx context.Context, cmd sandbox.Command, earlier *j
 	case len(cmd.Argv) == 0:
 		check = r.unrun(Observed, "")
 	default:
-		if check, err = r.checkAfresh(ctx, r.site.worktree.Dir, changes.Tree, cmd); err != nil {
+		if check, err = r.checkAfresh(ctx, r.site.Worktree.Dir, changes.Tree, cmd); err != nil {
 			return nil, err
 		}
 	}
@@ -144,11 +145,11 @@ func (r *round) examineWork(ctx context.Context, cmd sandbox.Command, earlier *j
 // be what applies it.
 func (r *round) examineAnswer(ctx context.Context, cmd sandbox.Command, earlier *judgement) (*judgement, error) {
 	if earlier == nil { // A check that a crash cut short may have applied it already.
-		if err := r.repo.Restore(ctx, r.site.worktree, r.site.Tree); err != nil {
+		if err := r.repo.Restore(ctx, r.site.Worktree, r.site.Tree); err != nil {
 			return nil, ends(Failed, err)
 		}
 	}
-	check, err := r.runCheck(ctx, r.site, cmd)
+	check, err := r.runCheck(ctx, r.site.Site, cmd)
 	if err != nil {
 		return nil, err
 	}
@@ -166,19 +167,19 @@ func (r *round) examineAnswer(ctx context.Context, cmd sandbox.Command, earlier 
 func (w *work) unrun(outcome, reason string) *judgement {
 	return &judgement{Acceptance: Acceptance{
 		Accepted: outcome == Observed, Outcome: outcome, Reason: w.Redactor.String(reason),
-		Command: w.redactEach(w.Contract.Command), Directory: w.Contract.Directory,
+		Command: worksite.RedactWords(w.Redactor, w.Contract.Command), Directory: w.Contract.Directory,
 	}}
 }
 
 // runCheck runs the check at a site, and reads any question that it leaves.
-func (w *work) runCheck(ctx context.Context, s *site, cmd sandbox.Command) (*judgement, error) {
+func (w *work) runCheck(ctx context.Context, s *worksite.Site, cmd sandbox.Command) (*judgement, error) {
 	if len(cmd.Argv) == 0 {
 		return w.unrun(Observed, ""), nil
 	}
-	if s.worktree.Dir != "" {
+	if s.Worktree.Dir != "" {
 		cmd.Dir = path.Clean(w.checkDir)
 	}
-	record, files, err := w.execute(ctx, s, cmd)
+	record, files, err := s.Check(ctx, cmd)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/domain/worksite"
 	"github.com/llm-kit-go/llm-kit/ports/store"
 	"github.com/llm-kit-go/llm-kit/ports/workspace"
 )
@@ -99,7 +100,7 @@ func (g *collector) sweepJob(ctx context.Context, id string, run *durable.Run, d
 	for no := 0; ended && openErr == nil && no <= len(h.rounds); no++ {
 		// A crash may have left a check's checkout, which holds no one's work.
 		checkout := d.worktreeOf(id, j.ID, no)
-		checkout.Dir += checkoutSuffix
+		checkout.Dir += worksite.CheckoutSuffix
 		_ = repo.Remove(ctx, checkout, workspace.Removal{Force: true})
 	}
 	for i, round := range h.rounds {

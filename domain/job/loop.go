@@ -20,7 +20,7 @@ const codingSystem = "You are working in a software project, and no one is there
 // turn, with the Wall of the whole.
 func (r *round) loop(ctx context.Context, leg int, prompt string) (*durable.Attempt, error) {
 	l, steps := r.legs[leg], cmp.Or(r.MaxSteps, DefaultMaxSteps)
-	tools, err := coding.New(coding.Config{Files: r.Files(r.site.worktree.Dir), Sandbox: r.site, Dir: r.site.subdir, Deny: l.deny})
+	tools, err := coding.New(coding.Config{Files: r.Files(r.site.Worktree.Dir), Sandbox: r.site, Dir: r.site.subdir, Deny: l.deny})
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/llm-kit-go/llm-kit/domain/job/protect"
+	"github.com/llm-kit-go/llm-kit/domain/protect"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox"
 	"github.com/llm-kit-go/llm-kit/ports/workspace"
 )
@@ -108,7 +108,7 @@ func (s *survey) lookAtRepository(ctx context.Context, t *task) (err error) {
 			if _, tracked := slices.BinarySearch(paths, name); !tracked {
 				return nil, false
 			}
-			return treeSource(ctx, t.repo, t.base)(name)
+			return protect.InTree(ctx, t.repo, t.base)(name)
 		}), nil
 	})
 	if !s.starting {

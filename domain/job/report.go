@@ -200,6 +200,6 @@ func (p *page) command(name string, a *Acceptance) {
 		p.para("%s could not start.", name)
 	}
 	if a.Outcome != Refused || a.ExitCode != nil {
-		p.block(strings.TrimSpace("$ " + strings.Join(a.Command, " ") + "\n" + a.output()))
+		p.block(strings.TrimSpace("$ " + strings.Join(a.Command, " ") + "\n" + a.Output()))
 	}
 }

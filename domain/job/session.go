@@ -9,7 +9,7 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/domain/budget"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
-	"github.com/llm-kit-go/llm-kit/domain/job/protect"
+	"github.com/llm-kit-go/llm-kit/domain/protect"
 	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 	"github.com/llm-kit-go/llm-kit/ports/money"

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/llm-kit-go/llm-kit/domain/durable"
-	"github.com/llm-kit-go/llm-kit/domain/job/protect"
 	"github.com/llm-kit-go/llm-kit/domain/policy"
+	"github.com/llm-kit-go/llm-kit/domain/protect"
 )
 
 // Fault is something wrong with one job, under the key that a job file has for it.

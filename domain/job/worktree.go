@@ -11,12 +11,10 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/contracts/canon"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/domain/worksite"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox"
 	"github.com/llm-kit-go/llm-kit/ports/workspace"
 )
-
-// checkoutSuffix names the short-lived checkout in which a worktree's work is checked.
-const checkoutSuffix = ".check"
 
 // worktreeOf returns where a job's worktree for a round goes. Round 0 is its proof.
 func (d *definition) worktreeOf(run, job string, round int) workspace.Worktree {
@@ -49,10 +47,10 @@ func (r *round) enter(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.site = r.worktreeSite(tree)
+	r.site = &site{Site: r.sites().In(tree), subdir: r.repo.Subdir()}
 	r.site.prepared, err = durable.Step(ctx, r.unit, stepKey(setupStep, r.no), func(ctx context.Context, _ *durable.Facts) (p prepared, err error) {
-		if p.Setup, err = r.build(ctx, r.site); err != nil {
-			return p, err
+		if p.Setup, err = r.site.Build(ctx); err != nil {
+			return p, failedIfFault(err)
 		}
 		if p.Tree = tree.Base; p.Setup == nil {
 			return p, nil
@@ -65,7 +63,7 @@ func (r *round) enter(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return setupFailure(r.site.Setup)
+	return failed(worksite.SetupFault(r.site.Setup))
 }
 
 // answerApart is [round.answer] with the user's repository out of the model's sight.
@@ -74,30 +72,10 @@ func (r *round) answerApart(ctx context.Context, prompt string) (a *durable.Atte
 	if checked, _ := r.unit.Past().Result(stepKey(checkStep, r.no), &struct{}{}); checked || r.site == nil {
 		return r.answer(ctx, prompt)
 	}
-	if apartErr := r.repo.Apart(ctx, r.site.worktree, func() { a, err = r.answer(ctx, prompt) }); apartErr != nil {
+	if apartErr := r.repo.Apart(ctx, r.site.Worktree, func() { a, err = r.answer(ctx, prompt) }); apartErr != nil {
 		return nil, failed(apartErr)
 	}
 	return a, err
-}
-
-// build makes a site's worktree from nothing, whatever a crash left there, and runs
-// the job's setup in it, if there is one. No model has worked there yet.
-func (w *work) build(ctx context.Context, s *site) (*Acceptance, error) {
-	if err := w.repo.Remove(ctx, s.worktree, workspace.Removal{Force: true}); err != nil {
-		return nil, failed(err)
-	}
-	if err := w.repo.Add(ctx, s.worktree); err != nil || len(w.Setup.Command) == 0 {
-		return nil, failed(err)
-	}
-	record, _, err := w.execute(ctx, s, sandbox.Command{Argv: w.Setup.Command, Dir: s.subdir, Network: w.Setup.Network, Timeout: w.timeout})
-	return record, err
-}
-
-func setupFailure(setup *Acceptance) error {
-	if setup == nil || setup.Accepted {
-		return nil
-	}
-	return ends(Failed, errors.New(setup.failure("the setup")))
 }
 
 // failed makes trouble with one job's files the end of that job, and not of the run.
@@ -108,25 +86,13 @@ func failed(err error) error {
 	return ends(Failed, err)
 }
 
-// checkAfresh runs the check on a tree, in a new checkout beside dir that it then
-// removes. The setup runs on the base, so that no agent's code gets its network.
-func (w *work) checkAfresh(ctx context.Context, dir, tree string, cmd sandbox.Command) (_ *judgement, err error) {
-	s := w.worktreeSite(workspace.Worktree{Dir: dir + checkoutSuffix, Base: w.base})
-	defer func() {
-		err = errors.Join(err, s.Close())
-		// Left behind, it costs only space, and gc takes it away.
-		_ = w.repo.Remove(context.WithoutCancel(ctx), s.worktree, workspace.Removal{Force: true})
-	}()
-	setup, err := w.build(ctx, s)
-	if err = cmp.Or(err, setupFailure(setup)); err != nil {
-		return nil, err
-	}
-	if tree != "" {
-		if err := w.repo.Restore(ctx, s.worktree, tree); err != nil {
-			return nil, failed(err)
-		}
-	}
-	return w.runCheck(ctx, s, cmd)
+// checkAfresh runs the check on a tree, in a new checkout beside dir.
+func (w *work) checkAfresh(ctx context.Context, dir, tree string, cmd sandbox.Command) (check *judgement, err error) {
+	err = w.sites().Afresh(ctx, workspace.Worktree{Dir: dir, Base: w.base}, tree, func(s *worksite.Site) (err error) {
+		check, err = w.runCheck(ctx, s, cmd)
+		return err
+	})
+	return check, failedIfFault(err)
 }
 
 // prove makes sure, before any spend, that the check fails on the base.
@@ -147,7 +113,7 @@ func (w *work) prove(ctx context.Context) error {
 	case err != nil:
 		return err
 	case proof.Outcome == NotRun:
-		return ends(Failed, errors.New(proof.reason()))
+		return ends(Failed, errors.New(proof.Failure(theCheck)))
 	case proof.ExitCode != nil && *proof.ExitCode == 0:
 		return ends(Failed, errors.New("the check passes before any work is done, so it would prove nothing"))
 	}

@@ -91,9 +91,11 @@ type Worktrees interface {
 
 // Branches keeps finished work.
 type Branches interface {
+	// Reserve makes a branch at base, for a later Commit. It can be repeated.
+	Reserve(ctx context.Context, branch, base string) error
 	// Commit makes c the one commit of a new branch and returns its id. If the
 	// branch already holds that tree on that base, as after a crash, it returns
-	// that commit. It never moves a branch: see [ErrBranchTaken].
+	// that commit. It moves no branch but a reserved one: see [ErrBranchTaken].
 	Commit(ctx context.Context, c Commit) (commit string, err error)
 	// Conflicts returns the pairs of branches that would not merge cleanly, in
 	// the order given. A branch that does not exist is an error.
@@ -127,6 +129,8 @@ type Commit struct {
 	Message string
 	// Time dates the commit, and so makes its id repeatable. Zero means now.
 	Time time.Time
+	// Reserved lets the branch exist, if it is still at Base and is checked out nowhere.
+	Reserved bool
 }
 
 // Conflict is two branches that change the same places.

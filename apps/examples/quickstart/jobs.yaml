@@ -16,7 +16,7 @@ defaults:
       total: {type: number}
       due: {type: string, pattern: "^[0-9]{4}-[0-9]{2}-[0-9]{2}$"}
   contract:
-    command: go run ./check
+    command: go run check/main.go
     directory: .
   max_attempts: 3
 

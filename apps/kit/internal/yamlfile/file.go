@@ -34,6 +34,8 @@ type File struct {
 	Path string
 	// Root is the whole document. It is absent in an empty file.
 	Root Node
+	// ListAll lifts the limit on how many faults are listed.
+	ListAll bool
 
 	faults   []fault
 	expanded int
@@ -102,7 +104,7 @@ func (f *File) Err() error {
 			errs = append(errs, fmt.Errorf("%s:%d: %s", f.Path, one.line, one.text))
 		}
 	}
-	if len(errs) > maxFaults {
+	if len(errs) > maxFaults && !f.ListAll {
 		errs = append(errs[:maxFaults], fmt.Errorf("and %d more", len(errs)-maxFaults))
 	}
 	return errors.Join(errs...)

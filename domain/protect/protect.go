@@ -1,4 +1,4 @@
-// Package protect keeps a job's check honest. It finds the files that the check
+// Package protect keeps a check honest. It finds the files that the check
 // rests on, and the changes that would get past it without doing the work.
 //
 // Paths have forward slashes and start at one root, such as a repository's.
