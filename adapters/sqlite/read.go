@@ -40,9 +40,11 @@ func (s *Store) scanRun(rows *sql.Rows, r *store.Run) error {
 
 // Units implements [store.Reader].
 func (s *Store) Units(ctx context.Context, run string) ([]store.Unit, error) {
-	return query(ctx, s, func(rows *sql.Rows, u *store.Unit) error {
-		return rows.Scan(&u.ID, &u.State, &u.Reason, (*micros)(&u.UpdatedAt))
-	}, `SELECT id, state, reason, updated_at FROM units`+ofRun+`ORDER BY rowid`, run)
+	return query(ctx, s, scanUnit, `SELECT id, state, reason, updated_at FROM units`+ofRun+`ORDER BY rowid`, run)
+}
+
+func scanUnit(rows *sql.Rows, u *store.Unit) error {
+	return rows.Scan(&u.ID, &u.State, &u.Reason, (*micros)(&u.UpdatedAt))
 }
 
 // Records implements [store.Reader].
@@ -82,8 +84,7 @@ func (s *Store) Totals(ctx context.Context, run string) (store.Totals, error) {
 	totals, err := query(ctx, s, func(rows *sql.Rows, t *store.Totals) error {
 		u := &t.Usage
 		return rows.Scan(&t.Reserved, &t.Spent, &t.Held, &u.Input, &u.CacheRead, &u.CacheWrite, &u.Output, &u.Reasoning)
-	}, `SELECT sum(reserved), sum(spent), sum(held), sum(input), sum(cache_read), sum(cache_write), sum(output), sum(reasoning)
-		FROM charges`+ofRun+`GROUP BY run`, run)
+	}, `SELECT reserved, spent, held, input, cache_read, cache_write, output, reasoning FROM totals`+ofRun, run)
 	if len(totals) == 0 {
 		return store.Totals{}, err
 	}

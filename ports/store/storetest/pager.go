@@ -1,0 +1,83 @@
+package storetest
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/llm-kit-go/llm-kit/contracts/event"
+	"github.com/llm-kit-go/llm-kit/ports/store"
+)
+
+// Paged is a store that can be read in pages.
+type Paged interface {
+	store.Store
+	store.Pager
+}
+
+// Pager runs the suite for [store.Pager] on an empty store.
+func Pager(t *testing.T, s Paged) {
+	t.Run("runs", func(t *testing.T) { runPages(t, s) })
+	t.Run("units and events", func(t *testing.T) { unitPages(t, s) })
+}
+
+func runPages(t *testing.T, s Paged) {
+	for _, r := range []struct {
+		id, kind string
+		status   store.Status
+	}{{"d", "job", store.Waiting}, {"a", "chat", store.Waiting}, {"c", "job", store.Completed}, {"b", "job", store.Waiting}} {
+		run := store.Run{ID: r.id, Kind: r.kind, Definition: []byte("{}"), CreatedAt: noon}
+		lease := must(s.Create(t.Context(), run, store.Facts{Standing: &store.Standing{Status: r.status}}))(t)
+		t.Cleanup(func() { _ = lease.Release() })
+	}
+	for filter, want := range map[store.RunFilter]string{
+		{Limit: 9}:                        "bcad",
+		{Limit: 2}:                        "bc",
+		{Limit: 2, After: "c"}:            "ad",
+		{Limit: 2, After: "d"}:            "",
+		{Limit: 2, After: "unknown"}:      "",
+		{Limit: 9, Kind: "job"}:           "bcd",
+		{Limit: 2, Status: store.Waiting}: "ba",
+		{Limit: 9, Kind: "job", Status: store.Waiting, After: "c"}: "d",
+	} {
+		got := ""
+		for _, run := range must(s.RunPage(t.Context(), filter))(t) {
+			if got += run.ID; len(run.Definition) > 0 || !run.Owned {
+				t.Errorf("RunPage(%+v) has %+v, want it owned and without its definition", filter, run)
+			}
+		}
+		if got != want {
+			t.Errorf("RunPage(%+v) = %q, want %q", filter, got, want)
+		}
+	}
+}
+
+func unitPages(t *testing.T, s Paged) {
+	said := event.Event{Identity: event.Identity{RunID: "r"}, Name: "test:said", At: event.At(noon), Source: event.Source{Plugin: "test"}}
+	first := store.Facts{Events: slices.Repeat([]event.Event{said}, 3)}
+	for _, id := range []string{"z", "x", "y"} {
+		first.Units = append(first.Units, store.Unit{ID: id, State: "pending", UpdatedAt: noon})
+	}
+	create(t, s, "other", store.Facts{Units: first.Units[1:]})
+	later := store.Facts{Units: []store.Unit{{ID: "z", State: "done", UpdatedAt: noon}}, Events: first.Events, Pack: "z"}
+	if err := s.Append(t.Context(), []store.Write{{Run: "r", Epoch: create(t, s, "r", first).Epoch, Facts: later}}); err != nil {
+		t.Fatal(err)
+	}
+	for after, want := range map[string]string{"": "zx", "z": "xy", "x": "y", "y": "", "unknown": ""} {
+		got := ""
+		for _, u := range must(s.UnitPage(t.Context(), "r", after, 2))(t) {
+			got += u.ID
+		}
+		if got != want {
+			t.Errorf("UnitPage(after %q) = %q, want %q", after, got, want)
+		}
+	}
+	if got := must(s.UnitCounts(t.Context(), "r"))(t); !maps.Equal(got, map[string]int{"pending": 2, "done": 1}) {
+		t.Errorf("UnitCounts() = %v, want 2 pending and 1 done", got)
+	}
+	for run, want := range map[string]int64{"r": 6, "other": 0, "unknown": 0} {
+		if got := must(s.EventCount(t.Context(), run))(t); got != want {
+			t.Errorf("EventCount(%q) = %d, want %d", run, got, want)
+		}
+	}
+}
