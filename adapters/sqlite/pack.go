@@ -86,7 +86,7 @@ func (w *writer) packables(query string, args ...any) ([]packable, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := stmt.QueryContext(context.Background(), args...) //nolint:rowserrcheck // collect does.
+	rows, err := stmt.QueryContext(context.Background(), args...)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/domain/agent"
+	"github.com/llm-kit-go/llm-kit/domain/budget"
 	"github.com/llm-kit-go/llm-kit/ports/llm/llmtest"
 	"github.com/llm-kit-go/llm-kit/ports/money"
 	"github.com/llm-kit-go/llm-kit/ports/toolserver"
@@ -70,8 +71,11 @@ log_level: INFO
 		if want := []any{[]string{"openai/a", "ollama/b"}, "Be terse.\n", 5, 8, 2500 * time.Millisecond, 25 * money.Cent, true}; !reflect.DeepEqual(got, want) {
 			t.Errorf("got %v, want %v", got, want)
 		}
+		if err := kit.ValidateConfig(t.Context(), cfg, kit.Options{Model: llmtest.New(), Plugins: []agent.Plugin{&orders{}}}); err == nil {
+			t.Error("a budget was accepted for a model with no price")
+		}
 		model := llmtest.New(llmtest.Call("order_shop", ""), llmtest.Text("ok"))
-		a, err := kit.Build(t.Context(), cfg, kit.Options{Model: model, Plugins: []agent.Plugin{&orders{}, agent.NewPlugin("unpicked", "")}})
+		a, err := kit.Build(t.Context(), cfg, kit.Options{Model: model, Price: &budget.Price{}, Plugins: []agent.Plugin{&orders{}, agent.NewPlugin("unpicked", "")}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -106,7 +110,7 @@ func TestAgentConfigFaultsNameTheirLine(t *testing.T) {
 	const docs = "mcp_servers: {docs: {command: x, allow_host_execution: true, allowed_tools: [search]}}"
 	for line, want := range map[string]string{
 		"plugin: [time]":                                 `did you mean "plugins"?`,
-		"plugins: [tiem]":                                `did you mean "time"?`,
+		"plugins: [tyme]":                                `did you mean "time"?`,
 		"plugins: [time, time]":                          "listed twice",
 		"plugins: [{import: shop.orders}]":               "write the plugin in Go",
 		"plugins: [{name: time, settings: {a: 1}}]":      "takes no settings",

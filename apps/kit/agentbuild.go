@@ -9,6 +9,7 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/domain/agent"
 	"github.com/llm-kit-go/llm-kit/domain/agent/builtin"
+	"github.com/llm-kit-go/llm-kit/domain/budget"
 	"github.com/llm-kit-go/llm-kit/domain/redact"
 	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/domain/spell"
@@ -32,6 +33,8 @@ type Options struct {
 
 	// Model answers in place of the config's models, as a scripted one does in a test.
 	Model llm.Model
+	// Price is what Model costs, which a config with a budget needs.
+	Price *budget.Price
 	// Backends and Router are for a program that has them already. Otherwise
 	// they are made from the user's files.
 	Backends *Backends
@@ -69,7 +72,7 @@ func Build(ctx context.Context, cfg Config, opts Options) (*agent.Agent, error) 
 // be with them.
 func (c Config) assemble(ctx context.Context, opts Options) (agent.Config, error) {
 	whole := agent.Config{
-		Model: opts.Model, Consent: opts.Consent, System: c.System,
+		Model: opts.Model, Price: opts.Price, Consent: opts.Consent, System: c.System,
 		Request: llm.Request{MaxTokens: c.MaxTokens, Temperature: c.Temperature, Effort: c.Effort},
 		Tools:   opts.Tools, Allow: c.Allow, Deny: c.Deny, Approve: c.Approve,
 		MaxDepth: c.MaxDepth, MaxParallel: c.MaxParallel, MaxResultBytes: c.MaxResultBytes,
@@ -82,8 +85,6 @@ func (c Config) assemble(ctx context.Context, opts Options) (agent.Config, error
 	var modelErr, pluginErr error
 	if opts.Model == nil {
 		whole.Router, whole.Models, modelErr = c.route(ctx, opts)
-	} else {
-		whole.Budget = 0 // A stand-in has no price.
 	}
 	whole.Plugins, pluginErr = c.pick(slices.Concat(opts.Plugins, builtin.All()))
 	if err := errors.Join(modelErr, pluginErr); err != nil {

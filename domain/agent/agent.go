@@ -70,8 +70,8 @@ type Config struct {
 	ToolTimeout time.Duration
 	Compaction  Compaction
 
-	// Budget caps what one session may spend. Zero means no cap. A session
-	// inside a unit is under its run's cap instead.
+	// Budget caps what one session may spend. Zero means no cap, except that a
+	// stored session keeps the one it has. Inside a unit, the run's cap holds instead.
 	Budget money.USD
 	// Store, if set, keeps sessions, so that they outlive the process.
 	Store store.Store
@@ -105,7 +105,6 @@ func New(cfg Config) (*Agent, error) {
 	cfg.MaxResultBytes = cmp.Or(cfg.MaxResultBytes, 64<<10)
 	cfg.CallTimeout = cmp.Or(cfg.CallTimeout, 10*time.Minute)
 	cfg.ToolTimeout = cmp.Or(cfg.ToolTimeout, 2*time.Minute)
-	cfg.Budget = cmp.Or(cfg.Budget, money.Unlimited)
 
 	a := &Agent{cfg: cfg, redactor: cfg.Router.Redactor()}
 	if err := a.tools.fill(&cfg); err != nil {
@@ -133,6 +132,8 @@ func (c *Config) check() error {
 	}
 	return nil
 }
+
+func (c *Config) limit() money.USD { return cmp.Or(c.Budget, money.Unlimited) }
 
 // Query answers one prompt in a session of its own. See [Session.Query].
 func (a *Agent) Query(ctx context.Context, prompt string) (*Result, error) {

@@ -46,7 +46,7 @@ func (a *Agent) Session(id string) *Session {
 	if id == "" {
 		id = strings.ToLower(rand.Text()[:16])
 	}
-	return &Session{agent: a, id: id, account: budget.NewAccount(a.cfg.Budget, budget.Cost{})}
+	return &Session{agent: a, id: id, account: budget.NewAccount(a.cfg.limit(), budget.Cost{})}
 }
 
 // SessionIn returns a session whose calls and tools are steps of u, with keys

@@ -196,13 +196,13 @@ func TestAThousandSessionsAtOnce(t *testing.T) {
 	a, _ := agent.New(agent.Config{Model: model, Plugins: builtin.All(), OnEvent: func(context.Context, agent.Event) { events.Add(1) }})
 	for i := range sessions {
 		all.Go(func() {
-			var text string
+			var text strings.Builder
 			for e, err := range a.Stream(t.Context(), fmt.Sprint("item-", i)) {
 				if equal(t, "error", err, nil); e.Type == agent.TextDelta {
-					text += e.Text
+					text.WriteString(e.Text)
 				}
 			}
-			equal(t, "list", text, fmt.Sprintf(`[{"id":1,"text":"item-%d","done":false}]`, i))
+			equal(t, "list", text.String(), fmt.Sprintf(`[{"id":1,"text":"item-%d","done":false}]`, i))
 		})
 	}
 	all.Wait()

@@ -23,7 +23,7 @@ func (l *loop) runStored(ctx context.Context, in *Input) (res *Result, err error
 	if err != nil {
 		return nil, err
 	}
-	run.Cap = l.cfg.Budget
+	run.Cap = cmp.Or(l.cfg.Budget, run.Cap)
 	ran := false
 	failure := run.Work(ctx, durable.Pass{}, func(ctx context.Context, u *durable.Unit) (durable.Verdict, error) {
 		if !ran { // A decision that comes in meanwhile is for the next go.
@@ -51,7 +51,7 @@ func (l *loop) claim(ctx context.Context, create bool) (*durable.Run, error) {
 	case errors.Is(err, store.ErrNoRun) && !create:
 		return nil, ErrNoTurn
 	case errors.Is(err, store.ErrNoRun):
-		run, err = l.engine.Create(ctx, durable.Spec{ID: id, Kind: RunKind, Cap: l.cfg.Budget, Units: []string{sessionUnit}})
+		run, err = l.engine.Create(ctx, durable.Spec{ID: id, Kind: RunKind, Cap: l.cfg.limit(), Units: []string{sessionUnit}})
 	case err != nil:
 	case found.Kind != RunKind:
 		return nil, fmt.Errorf("%s is a run of kind %s, not a session: choose another id", id, found.Kind)

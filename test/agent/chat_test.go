@@ -79,6 +79,7 @@ func TestChatContinuesASession(t *testing.T) {
 	contains(t, p.Run("chat", "--session", "other", "add tea").Exits(0).Stdout, `"id":1`)
 
 	p.Run("chat", "--session", "shop", "--budget", "0", "hello").Exits(4, "--session shop --resume --budget")
+	p.Run("chat", "--session", "shop", "--resume").Exits(4, "the budget is used up")
 	equal(t, "answer", p.Run("chat", "--session", "shop", "--resume", "--budget", "1").Exits(0).Stdout, "You said: hello\n")
 	p.Run("chat", "--session", "absent", "--resume").Exits(2, "no turn to resume")
 }

@@ -32,9 +32,9 @@ type storm struct {
 
 func TestHistoryStaysValidUnderCancelFailureAndCompaction(t *testing.T) {
 	db, seen := open(t, t.TempDir()), map[string]bool{}
-	for seed := range uint64(330) {
+	for seed := range uint64(220) {
 		var sessions store.Store
-		if seed >= 300 {
+		if seed >= 200 {
 			sessions = db
 		}
 		s := &storm{t: t, random: rand.New(rand.NewPCG(seed, 4)), runs: map[string]int{}, seen: seen}

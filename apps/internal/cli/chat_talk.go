@@ -230,13 +230,13 @@ func (c *conversation) decideByFlags(ctx context.Context) (err error) {
 
 // command returns the command line that comes back to this session.
 func (c *conversation) command() string {
-	line := "llm-kit chat"
+	words := []string{"llm-kit", "chat"}
 	for _, flag := range [][2]string{
 		{"config", c.options.config}, {"model", strings.Join(c.options.models, ",")}, {"store", c.settings.Store}, {"session", c.session.ID()},
 	} {
 		if flag[1] != "" {
-			line += " --" + flag[0] + " " + shellWord(flag[1])
+			words = append(words, "--"+flag[0], shellWord(flag[1]))
 		}
 	}
-	return line
+	return strings.Join(words, " ")
 }
