@@ -20,7 +20,12 @@ type Facts struct {
 	unit   string
 	source event.Source
 	err    error
+	last   bool
 }
+
+// Last says that the worker does nothing after this step but return. The step then
+// commits together with the unit's new state, which saves a sync.
+func (f *Facts) Last() { f.last = true }
 
 func (r *Run) facts(unit string) *Facts {
 	return &Facts{run: r, unit: unit, source: event.Source{Plugin: r.Kind}}

@@ -23,6 +23,8 @@ type Unit struct {
 
 	past   Past
 	isPart bool
+	// last is a step that waits to commit with the unit's state.
+	last *Facts
 
 	mu       sync.Mutex
 	numbered int
@@ -94,6 +96,10 @@ func (u *Unit) record(f *Facts, key string, phase store.Phase, value any) error 
 		return fmt.Errorf("step %s of %s: %w", key, u.ID, err)
 	}
 	f.Records = append(f.Records, store.Record{Unit: u.ID, Key: key, Phase: phase, Body: body})
+	if f.last {
+		u.last = f
+		return nil
+	}
 	u.mu.Lock()
 	if !u.started {
 		u.started = true

@@ -111,21 +111,21 @@ func (c *crew) execute(ctx context.Context, s *slot) error {
 	r.mu.Lock()
 	switch {
 	case err == nil && IsFinal(verdict.State):
-		s.State = verdict.State // From here a cancel comes too late.
+		// It has ended by itself, so any cancel comes too late.
 	case s.end != nil:
 		verdict, err = *s.end, nil
 	case err != nil:
 		verdict = Verdict{State: Pending}
 	}
-	unchanged := s.State == verdict.State && !IsFinal(s.State)
+	unchanged := s.State == verdict.State && u.last == nil
 	r.mu.Unlock()
 
 	if ctx.Err() != nil {
 		err = nil // Being stopped is no failure.
 	}
 	if !unchanged {
-		f := r.facts(id)
-		f.setState(verdict.State, verdict.Reason)
+		f := cmp.Or(u.last, r.facts(id))
+		f.From(&Attempt{}).setState(verdict.State, verdict.Reason) // The end is no model's doing.
 		err = cmp.Or(r.commit(f), err)
 	}
 	return r.leave(s, err)

@@ -31,6 +31,9 @@ func (r *round) judge(ctx context.Context, a *durable.Attempt) (*judgement, erro
 		if err == nil {
 			f.From(a).Emit(a.No, event.Result, map[string]any{"status": a.Status(), "acceptance": check.word()})
 		}
+		if err == nil && check.Accepted && r.site == nil {
+			f.Last()
+		}
 		return check, err
 	})
 	for no := 1; err == nil && check.Request != nil; no++ {
@@ -112,6 +115,11 @@ func (r *round) examine(ctx context.Context, a *durable.Attempt, cmd sandbox.Com
 func (r *round) examineInPlace(ctx context.Context, cmd sandbox.Command) (*judgement, error) {
 	if objection := r.brokenSeal(ctx); objection != "" {
 		return r.unrun(Refused, objection), nil
+	}
+	if r.Sandbox.Image == "" {
+		s := r.idle.take(r.sites(), r.Contract.Directory)
+		defer r.idle.put(s)
+		return r.runCheck(ctx, s.Site, cmd)
 	}
 	s := r.sites().At(r.Contract.Directory)
 	check, err := r.runCheck(ctx, s, cmd)

@@ -158,7 +158,8 @@ type Setup struct {
 	Network bool `json:"network,omitempty"`
 }
 
-// Sandbox is a container for a job's commands. Without an Image they run on the host.
+// Sandbox is a container for a job's commands. Without an Image they run on the host,
+// and its other settings do not apply.
 type Sandbox struct {
 	Image string `json:"image,omitempty"`
 	// Host is the user's word that even [WorkspaceTools] may run commands on the host.

@@ -29,6 +29,7 @@ type session struct {
 	timeout  time.Duration
 	tasks    map[string]*task
 	noted    map[string]bool
+	idle     idleSites
 
 	mu sync.Mutex
 	// reset is when the first of the quotas that jobs wait for comes back.
@@ -101,6 +102,8 @@ func (s *session) note(text string) {
 
 // work runs the jobs, and again after each sleep for a quota.
 func (s *session) work(ctx context.Context) error {
+	s.idle = make(idleSites, s.parallel)
+	defer s.idle.close()
 	if s.pass.Started != nil {
 		s.pass.Started(s.run)
 	}

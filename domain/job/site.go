@@ -18,11 +18,12 @@ type site struct {
 // sites says how the job's commands are run.
 func (w *work) sites() worksite.Config {
 	box := w.Sandbox
-	c := worksite.Config{Provider: w.Host, Redactor: w.Redactor, Repo: w.repo, Spec: sandbox.Spec{
-		Env: box.Env, Caches: box.Caches, Limits: sandbox.Limits{MemoryMB: box.MemoryMB, CPUs: box.CPUs, PIDs: box.PIDs},
-	}}
+	c := worksite.Config{Provider: w.Host, Redactor: w.Redactor, Repo: w.repo}
 	if box.Image != "" {
-		c.Provider, c.Spec.Image = w.Containers, w.def.Pins.Images[box.Image]
+		c.Provider, c.Spec = w.Containers, sandbox.Spec{
+			Image: w.def.Pins.Images[box.Image], Env: box.Env, Caches: box.Caches,
+			Limits: sandbox.Limits{MemoryMB: box.MemoryMB, CPUs: box.CPUs, PIDs: box.PIDs},
+		}
 	}
 	if w.repo != nil {
 		c.Setup = sandbox.Command{Argv: w.Setup.Command, Dir: w.repo.Subdir(), Network: w.Setup.Network, Timeout: w.timeout}
