@@ -86,7 +86,12 @@ func (e *Engine) close(ctx context.Context, i *Interrupt) (stored *Interrupt, wo
 
 // Interrupt returns one interrupt of a run, or [ErrNoInterrupt].
 func (e *Engine) Interrupt(ctx context.Context, run, id string) (*Interrupt, error) {
-	rows, err := e.store.Interrupts(ctx, run, id)
+	return ReadInterrupt(ctx, e.store, run, id)
+}
+
+// ReadInterrupt is [Engine.Interrupt] for a caller that only reads.
+func ReadInterrupt(ctx context.Context, s store.Reader, run, id string) (*Interrupt, error) {
+	rows, err := s.Interrupts(ctx, run, id)
 	if err != nil {
 		return nil, err
 	}

@@ -94,6 +94,7 @@ type tally struct {
 	Report
 	forecaster *forecaster
 	reasons    map[string]Failure
+	blamed     failedRows
 	matched    map[rowID]bool
 	// done holds the sorted ids of the rows that were ok in the last output.
 	done []rowID
@@ -155,6 +156,7 @@ func (t *tally) count(ctx context.Context, r *row) (err error) {
 }
 
 func (t *tally) blame(line int, reason string) {
+	t.blamed.add(line, reason)
 	reason = canon.Cut(reason, 300)
 	if _, known := t.reasons[reason]; !known && len(t.reasons) >= maxReasons {
 		reason = "other reasons"

@@ -225,12 +225,17 @@ func (s *session) perform(ctx context.Context, start Start) (t *tally, stop, err
 	if s.pass.Started != nil {
 		s.pass.Started(start)
 	}
+	stopPosting := s.postProgress()
 	stop = s.work(ctx, start)
+	stopPosting()
 	s.toolbox.close()
 	if ctx = context.WithoutCancel(ctx); s.pass.Sample > 0 {
 		t, err = s.trial(ctx)
 	} else {
 		t, err = s.publish(ctx)
+	}
+	if err == nil {
+		err = s.post(t.bulletin())
 	}
 	return t, stop, err
 }

@@ -52,6 +52,7 @@ type session struct {
 	gate     *route.Gate
 	flights  flights
 	meter    meter
+	failed   failedRows
 	streak   atomic.Int64
 	answered atomic.Bool
 	toolbox  toolbox

@@ -103,6 +103,7 @@ func (s *session) finish(ctx context.Context, r *row, ask asker) error {
 		s.streak.Store(0)
 		return nil
 	}
+	s.failed.add(r.Line, reason)
 	if s.meter.failed.Add(1); s.pass.Failed != nil {
 		s.pass.Failed(r.Line, reason)
 	}
