@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/llm-kit-go/llm-kit/apps/kit/internal/yamlfile"
 	"github.com/llm-kit-go/llm-kit/domain/job"
@@ -113,8 +114,14 @@ func readRequirements(node yamlfile.Node) (json.RawMessage, route.Requirements) 
 func readRules(node yamlfile.Node) string {
 	rules := oneOrMany(node)
 	for _, rule := range rules {
-		_, err := policy.ParseRules(rule)
+		parsed, err := policy.ParseRules(rule)
 		node.Check(err)
+		for _, r := range parsed {
+			// A coding CLI would take it in silence, and match nothing.
+			if strings.ContainsAny(r.Tool[len(r.Tool)-1:], `.;:"'`) || strings.ContainsFunc(r.Tool, func(c rune) bool { return c > unicode.MaxASCII }) {
+				node.Fail("%s: %q is no tool's name", node.Name, r.Tool)
+			}
+		}
 	}
 	return strings.Join(rules, " ")
 }

@@ -8,6 +8,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/llm-kit-go/llm-kit/contracts/canon"
@@ -163,9 +165,7 @@ func decodeInterrupt(run string, row store.Interrupt) (*Interrupt, error) {
 // payload is that of the interrupt's event in one phase.
 func (i *Interrupt) payload(phase string) map[string]any {
 	payload := map[string]any{"interrupt_id": i.ID, "kind": i.Request.Kind, "phase": phase}
-	for key, value := range i.Question.Note {
-		payload[key] = value
-	}
+	maps.Copy(payload, i.Question.Note)
 	if end := i.ExpiresAt(); !end.IsZero() && phase == event.PhaseRequested {
 		payload["expires_at"] = string(event.At(end))
 	}
@@ -200,10 +200,7 @@ func (r *Run) follow(i *Interrupt) {
 // called. It records the lapse of those whose time is up.
 func (r *Run) decisions(ctx context.Context) (closed []*Interrupt, err error) {
 	r.mu.Lock()
-	followed := make([]*Interrupt, 0, len(r.followed))
-	for _, i := range r.followed {
-		followed = append(followed, i)
-	}
+	followed := slices.Collect(maps.Values(r.followed))
 	r.mu.Unlock()
 	if len(followed) == 0 {
 		return nil, nil

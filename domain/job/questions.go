@@ -79,7 +79,7 @@ func interruptView(i *durable.Interrupt, redactor *redact.Redactor) InterruptVie
 	return view
 }
 
-func (s *Snapshot) addContinuations(job *JobView, round *pastRound, owned bool) {
+func (s *Snapshot) addContinuations(job *View, round *pastRound, owned bool) {
 	for i, c := range round.continuations {
 		view := ContinuationView{
 			ID: len(s.Continuations) + 1, RunID: s.Run.ID, JobID: job.ID, AttemptNo: round.checks[0].Attempt,

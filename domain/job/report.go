@@ -57,7 +57,7 @@ func (p *page) block(s string) {
 	}
 }
 
-func (p *page) row(j *JobView) {
+func (p *page) row(j *View) {
 	var branch, summary, flags string
 	if j.Branch != nil {
 		branch = code(*j.Branch)
@@ -118,7 +118,7 @@ func (p *page) conflicts(ctx context.Context, snap *Snapshot, opener workspace.O
 	}
 }
 
-func (p *page) job(j *JobView) {
+func (p *page) job(j *View) {
 	h := j.history
 	p.para("## %s: %s", p.text(j.ID), markdown.Text(j.EffectiveState))
 	if j.Branch != nil {

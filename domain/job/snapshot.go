@@ -17,7 +17,7 @@ type Snapshot struct {
 	Run    RunView        `json:"run"`
 	Budget BudgetView     `json:"budget"`
 	Counts map[string]int `json:"counts"`
-	Jobs   []JobView      `json:"jobs"`
+	Jobs   []View         `json:"jobs"`
 	// Reservations has a row for every try, and Attempts for those that have a result.
 	Attempts     []AttemptView     `json:"attempts"`
 	Reservations []ReservationView `json:"reservations"`
@@ -52,8 +52,8 @@ type BudgetView struct {
 	Usage    UsageView  `json:"usage"`
 }
 
-// JobView is one job in a [Snapshot].
-type JobView struct {
+// View is one job in a [Snapshot].
+type View struct {
 	ID    string `json:"id"`
 	State string `json:"state"`
 	// EffectiveState is pending for a job whose process died while it ran, and
@@ -112,7 +112,7 @@ func Look(ctx context.Context, s store.Reader, redactor *redact.Redactor, id str
 		snap.Interrupts, lapsed[i.Unit] = append(snap.Interrupts, view), view.Lapsed
 	}
 	for i, u := range units {
-		view := JobView{
+		view := View{
 			ID: u.ID, State: u.State, EffectiveState: u.State, CreatedAt: snap.Run.CreatedAt, UpdatedAt: seconds(u.UpdatedAt),
 			Error: orNil(u.Reason), Job: redactor.Value(&d.Jobs[i]), definition: &d.Jobs[i], history: past[u.ID],
 		}
@@ -136,7 +136,7 @@ func newSnapshot(run durable.Summary, d *definition) *Snapshot {
 			WorkspaceRoot: orNil(d.WorkspaceRoot), BaseRefs: map[string]string{},
 		},
 		Budget: BudgetView{Spent: totals.Spent, Held: totals.Held, Reserved: totals.Reserved, Usage: *usageView(&totals.Usage)},
-		Counts: map[string]int{}, ReadAt: seconds(time.Now()), Jobs: make([]JobView, 0, len(d.Jobs)),
+		Counts: map[string]int{}, ReadAt: seconds(time.Now()), Jobs: make([]View, 0, len(d.Jobs)),
 		Attempts: make([]AttemptView, 0, len(d.Jobs)), Reservations: make([]ReservationView, 0, len(d.Jobs)),
 		Interrupts: []InterruptView{}, Continuations: []ContinuationView{},
 	}
@@ -153,7 +153,7 @@ func newSnapshot(run durable.Summary, d *definition) *Snapshot {
 }
 
 // add completes a job's view from its history, and gives it its rows in each list.
-func (s *Snapshot) add(job *JobView, owned bool) {
+func (s *Snapshot) add(job *View, owned bool) {
 	h := job.history
 	for i := range h.attempts {
 		a := &h.attempts[i]

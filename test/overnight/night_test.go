@@ -67,15 +67,16 @@ func TestThirtyBugsOvernight(t *testing.T) {
 	base, before := r.git("rev-parse", "HEAD"), r.checkout()
 
 	models := []string{"claude/sonnet", "codex/scripted", "m"}
-	file := "max_parallel: 4\ndefaults: {workspace: {isolate: true}, prove: true}\njobs:\n"
+	var file strings.Builder
+	file.WriteString("max_parallel: 4\ndefaults: {workspace: {isolate: true}, prove: true}\njobs:\n")
 	for i, b := range bugs {
-		file += fmt.Sprintf("  - {id: %s, prompt: Do task %[1]s., contract: sh check.sh %[1]s, max_attempts: %d, models: [%s]", b.id, b.attempts, models[i%3])
+		fmt.Fprintf(&file, "  - {id: %s, prompt: Do task %[1]s., contract: sh check.sh %[1]s, max_attempts: %d, models: [%s]", b.id, b.attempts, models[i%3])
 		if models[i%3] == "m" {
-			file += ", tools: workspace, sandbox: {image: " + testenv.BusyboxImage + "}"
+			file.WriteString(", tools: workspace, sandbox: {image: " + testenv.BusyboxImage + "}")
 		}
-		file += "}\n"
+		file.WriteString("}\n")
 	}
-	r.start(file, "--budget", "none").Exits(1, "without what is uncommitted", "llm-kit jobs report r")
+	r.start(file.String(), "--budget", "none").Exits(1, "without what is uncommitted", "llm-kit jobs report r")
 	r.wantCheckout(before)
 
 	snap, branches := r.status(), 0

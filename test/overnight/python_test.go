@@ -62,7 +62,7 @@ jobs:
 			return printed
 		}
 		asked, _ := do("snapshot", "run", file, "--run-id", "r")["interrupts"].([]any)
-		id := func(n int) string { return fmt.Sprint(asked[n].(object)["id"]) } //nolint:errcheck // A panic fails the test.
+		id := func(n int) string { return fmt.Sprint(asked[n].(object)["id"]) }
 		do("refusal", "resolve", "r", id(0), "--input", `"perhaps"`)
 		do("resolve", "resolve", "r", id(0), "--input", `"yes"`)
 		do("resolve", "resolve", "r", id(0), "--input", `"yes"`)

@@ -86,7 +86,7 @@ func (r *rig) withDocker(images ...string) *testenv.Engine {
 func (r *rig) withCLIs() {
 	claude, codex := testenv.Program(r.t, "LLM_KIT_TEST_CLAUDE", "Claude Code"), testenv.Program(r.t, "LLM_KIT_TEST_CODEX", "Codex")
 	// The test's own directory has a name too long for the sockets that go in TMPDIR.
-	tmp := must(os.MkdirTemp("", "cli"))(r.t) //nolint:usetesting // See above.
+	tmp := must(os.MkdirTemp("", "cli"))(r.t)
 	r.t.Cleanup(func() { _ = os.RemoveAll(tmp) })
 	deadEnd := modelserver.Start(r.t, modelserver.Say("")).URL
 	r.Env = append(r.Env, "LLM_KIT_CLAUDE_EXECUTABLE="+claude, "ANTHROPIC_BASE_URL="+r.server.URL, "ANTHROPIC_API_KEY=dummy-claude-key",
@@ -222,11 +222,12 @@ func coder(scripts map[string]string) modelserver.Script {
 
 // tasks returns a job file with one job for each name, under these defaults.
 func tasks(defaults string, names ...string) string {
-	file := "max_parallel: 2\ndefaults: {" + defaults + "}\njobs:\n"
+	var file strings.Builder
+	fmt.Fprintf(&file, "max_parallel: 2\ndefaults: {%s}\njobs:\n", defaults)
 	for _, name := range names {
-		file += fmt.Sprintf("  - {id: %s, prompt: Do task %[1]s.}\n", name)
+		fmt.Fprintf(&file, "  - {id: %s, prompt: Do task %[1]s.}\n", name)
 	}
-	return file
+	return file.String()
 }
 
 // adder is a project with a bug, and fix is the script that mends it.

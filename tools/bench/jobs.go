@@ -18,17 +18,21 @@ type trivialJobs struct {
 	server *modelserver.Server
 }
 
-func newTrivialJobs(r *rig, counts ...int) (trivialJobs, error) {
-	t := trivialJobs{r, modelserver.Listen(&modelserver.Handler{Script: modelserver.Say("Hello."), NoLog: true})}
-	err := r.write("registry.yaml", "version: 1\nmodels:\n  small: {base_url: "+t.server.URL+"/v1, model: small, billing: {mode: unmetered, owner: self}}\n")
+func newTrivialJobs(r *rig) trivialJobs {
+	return trivialJobs{r, modelserver.Listen(&modelserver.Handler{Script: modelserver.Say("Hello."), NoLog: true})}
+}
+
+// writeFiles writes the registry, and a file N.yaml of each number of jobs.
+func (t trivialJobs) writeFiles(counts ...int) error {
+	err := t.write("registry.yaml", "version: 1\nmodels:\n  small: {base_url: "+t.server.URL+"/v1, model: small, billing: {mode: unmetered, owner: self}}\n")
 	for _, n := range counts {
 		var file strings.Builder
 		for i := range n {
 			fmt.Fprintf(&file, "- {id: j%d, prompt: Say hello to number %[1]d., models: [small], contract: {command: [\"true\"]}}\n", i)
 		}
-		err = errors.Join(err, r.write(fmt.Sprint(n, ".yaml"), file.String()))
+		err = errors.Join(err, t.write(fmt.Sprint(n, ".yaml"), file.String()))
 	}
-	return t, err
+	return err
 }
 
 // run runs a verb of jobs, which must print a run whose n jobs were all accepted.
@@ -46,9 +50,9 @@ func (t trivialJobs) run(ctx context.Context, program string, n int, args ...str
 // benchJobs times the whole process of `jobs run` on one file, each time with a new store.
 func benchJobs(ctx context.Context, r *rig) error {
 	const count = 1000
-	t, err := newTrivialJobs(r, count)
+	t := newTrivialJobs(r)
 	defer t.server.Close()
-	if err != nil {
+	if err := t.writeFiles(count); err != nil {
 		return err
 	}
 	stores := 0
@@ -72,8 +76,9 @@ func benchJobs(ctx context.Context, r *rig) error {
 // benchStatus times the whole process of `jobs status`, for each megabyte that it prints.
 func benchStatus(ctx context.Context, r *rig) error {
 	counts := []int{10_000, 1000}
-	t, err := newTrivialJobs(r, counts...)
+	t := newTrivialJobs(r)
 	defer t.server.Close()
+	err := t.writeFiles(counts...)
 	var measurements []func() (float64, error)
 	for _, n := range counts {
 		store := fmt.Sprint("--store=", n, ".db")
