@@ -28,6 +28,8 @@ var (
 	}
 )
 
+const apiKey = "ANTHROPIC_API_KEY"
+
 // Probe implements [harness.Runner]. A key in the project's settings does not
 // count, because runs never load those.
 func (r *Runner) Probe(ctx context.Context, dir string) harness.Billing {
@@ -47,6 +49,8 @@ func (r *Runner) Probe(ctx context.Context, dir string) harness.Billing {
 	switch {
 	case status.Method == "none":
 		return codingcli.Billing(harness.Unavailable, `not logged in: run "claude auth login" or set ANTHROPIC_API_KEY`)
+	case env.Get(apiKey) != "" && doubtAboutBilling(env.Without(apiKey)) == "" && status.KeySource == apiKey:
+		return harness.Billing{Class: harness.Metered, Reason: doubt, Account: harness.Account{Kind: "anthropic", KeyEnv: apiKey}}
 	case doubt != "":
 		return codingcli.Billing(harness.Metered, "%s", doubt)
 	case err != nil || out.ExitCode != 0:

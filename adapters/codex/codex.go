@@ -77,7 +77,10 @@ func (r *Runner) Probe(ctx context.Context, dir string) harness.Billing {
 	// The report is never quoted, since it shows part of a stored key.
 	report := out.Stdout.Text + out.Stderr.Text
 	switch key := env.FirstSet(ownKeys...); {
-	case key != "": // The report ignores these, and a run prefers them to the login.
+	// The report ignores these, and a run prefers them to the login.
+	case key == "CODEX_API_KEY" && env.FirstSet("CODEX_ACCESS_TOKEN", "OPENAI_ORGANIZATION", "OPENAI_PROJECT") == "":
+		return harness.Billing{Class: harness.Metered, Reason: key + " is set", Account: harness.Account{Kind: "openai-responses", KeyEnv: key}}
+	case key != "":
 		return codingcli.Billing(harness.Metered, "%s is set", key)
 	case strings.Contains(report, "Not logged in"):
 		return codingcli.Billing(harness.Unavailable, `no login in Codex's auth.json: run "codex login" or set CODEX_API_KEY`)

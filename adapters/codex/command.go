@@ -131,7 +131,9 @@ func (c *command) withTools(req harness.Request, scratch *codingcli.Scratch) {
 	if req.Denies(harness.SubagentSpawn) {
 		c.denySubagents()
 	}
-	c.setNetwork(req.Network)
+	if c.setNetwork(req.Network); req.Network && req.Upstream != nil {
+		c.set("web_search", "disabled") // Only OpenAI runs it, and bills it apart.
+	}
 }
 
 // denySubagents needs all three settings: each model goes by a different one.

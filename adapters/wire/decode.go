@@ -117,26 +117,38 @@ func decodeEvents(events *sse.Reader, d Decoder, flush func() bool) error {
 		if err != nil {
 			return endOfEvents(err, events.Stray(), r)
 		}
-		switch data := bytes.TrimSpace(ev.Data); {
-		case ev.Name == "error":
-			return Failure(data)
-		case string(data) == "[DONE]":
-			r.End()
-		case len(data) == 0, ev.Name != "" && ev.Name != "message" && data[0] != '{': // A keep-alive.
-		case ev.Unclosed && !isObject(data): // Torn, so the stream is judged without it.
-		default:
-			if err := d.Event(data); err != nil {
-				return err
-			}
-		}
-		if r.size > MaxReplyBytes {
-			return tooLarge()
+		if err := takeEvent(ev, d); err != nil {
+			return err
 		}
 		if !flush() {
 			return errLeft
 		}
 	}
-	if err := failureIn(events.Stray()); err != nil {
+	return afterEvents(events.Stray(), r)
+}
+
+func takeEvent(ev sse.Event, d Decoder) error {
+	switch data := bytes.TrimSpace(ev.Data); {
+	case ev.Name == "error":
+		return Failure(data)
+	case string(data) == "[DONE]":
+		d.Reply().End()
+	case len(data) == 0, ev.Name != "" && ev.Name != "message" && data[0] != '{': // A keep-alive.
+	case ev.Unclosed && !isObject(data): // Torn, so the stream is judged without it.
+	default:
+		if err := d.Event(data); err != nil {
+			return err
+		}
+	}
+	if d.Reply().size > MaxReplyBytes {
+		return tooLarge()
+	}
+	return nil
+}
+
+// afterEvents judges a stream that has reached its end marker.
+func afterEvents(stray []byte, r *Reply) error {
+	if err := failureIn(stray); err != nil {
 		return err
 	}
 	if !r.complete() {

@@ -136,7 +136,7 @@ func (r *Reply) complete() bool {
 func (r *Reply) response() *llm.Response {
 	resp := &llm.Response{
 		Message: &llm.Message{Role: llm.RoleAssistant, Parts: make([]llm.Part, 0, len(r.drafts))},
-		Finish:  r.finish, RawFinish: r.rawFinish, Model: r.Model, Usage: r.counts.usage(),
+		Finish:  r.finish, RawFinish: r.rawFinish, Model: r.Model, Usage: r.usage(),
 	}
 	complete := r.complete()
 	if resp.Finish == "" && complete {
@@ -162,10 +162,15 @@ func (r *Reply) response() *llm.Response {
 		}
 		resp.Message.Parts = append(resp.Message.Parts, p)
 	}
-	if resp.Usage != nil && (r.uncounted || !complete) {
-		resp.Usage.Partial = true
-	}
 	return resp
+}
+
+func (r *Reply) usage() *llm.Usage {
+	u := r.counts.usage()
+	if u != nil && (r.uncounted || !r.complete()) {
+		u.Partial = true
+	}
+	return u
 }
 
 // call makes a tool call. If the answer was cut at this call, a blank means

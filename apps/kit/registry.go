@@ -90,8 +90,8 @@ func (r *entryReader) read(node yamlfile.Node) route.Entry {
 	e.Limit.Requests = int64(limit.Get("requests_per_minute").Int(1, maxCount))
 	e.Limit.Tokens = int64(limit.Get("tokens_per_minute").Int(1, maxCount))
 	if via := f.Get("endpoint"); via.Present() {
-		if e.Via, r.endpoints = strings.TrimSpace(via.Word()), append(r.endpoints, via); e.Kind != route.KindOpenCode {
-			via.Fail("only an opencode entry takes an endpoint; for an address, use base_url")
+		if e.Via, r.endpoints = strings.TrimSpace(via.Word()), append(r.endpoints, via); !e.IsHarness() || e.Kind == route.KindCursor {
+			via.Fail("only a claude, codex or opencode entry takes an endpoint; for an address, use base_url")
 		}
 	}
 
@@ -202,8 +202,10 @@ func readRequestShape(f yamlfile.Fields, e *route.Entry) {
 
 	routing := f.Get("routing").Fields("group", "order", "max_parallel", "effort_style")
 	e.Group = routing.Get("group").Word()
-	routing.Get("order").Int(1, maxCount)
-	routing.Get("max_parallel").Int(1, maxCount)
+	e.Order, e.MaxParallel = routing.Get("order").Int(1, maxCount), routing.Get("max_parallel").Int(1, maxCount)
+	if routing.IsMap() && e.Group == "" {
+		routing.Get("group").Missing("routing needs a group: the name that clients ask the front door for")
+	}
 	style := f.Get("effort_style").OneOf(effortStyles...)
 	if style == "" && e.FrontDoor {
 		style = string(llm.EffortTopLevel)

@@ -25,6 +25,8 @@ import (
 type Backends struct {
 	Keys     Keys
 	Registry *route.Registry
+	// Door may be nil; see [route.Config].
+	Door route.Door
 }
 
 // NewRouter returns the call path over every kind of model. Wrap may be nil; see
@@ -36,7 +38,7 @@ func NewRouter(backends Backends, wrap func(llm.Model) llm.Model) *route.Router 
 		keys.Redactor.Add(keys.Env.Get(name))
 	}
 	return route.New(route.Config{
-		Open: backends.Open, ListPrice: ListPrice, ListWindow: listWindow, Redactor: keys.Redactor, Wrap: wrap, Quotas: Quotas{keys.Env},
+		Open: backends.Open, ListPrice: ListPrice, ListWindow: listWindow, Redactor: keys.Redactor, Wrap: wrap, Quotas: Quotas{keys.Env}, Door: backends.Door,
 	})
 }
 
@@ -64,7 +66,10 @@ func (b Backends) Open(ctx context.Context, e route.Entry) (route.Backend, error
 func (b Backends) upstream(ctx context.Context, e route.Entry) (*harness.Upstream, error) {
 	server, ok := e.Upstream()
 	if !ok {
-		return nil, fmt.Errorf("its endpoint %q is not a chat service in the registry", e.Via)
+		return nil, fmt.Errorf("its endpoint %q is not an HTTP service in the registry", e.Via)
+	}
+	if b.Door == nil && (e.Kind != route.KindOpenCode || server.Dialect != llm.DialectChat) {
+		return nil, fmt.Errorf("it needs a front door to run on %q, and this program was given none", e.Via)
 	}
 	key, err := b.Keys.Find(ctx, server)
 	// With no key at all, a CLI would offer the server a stored login.

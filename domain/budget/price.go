@@ -36,9 +36,12 @@ func (p Price) Cost(u llm.Usage) money.USD {
 }
 
 // Worst returns the most that req can cost. Its MaxTokens must be set.
-func (p Price) Worst(req llm.Request) money.USD {
+func (p Price) Worst(req llm.Request) money.USD { return p.Most(InputBound(req), int64(req.MaxTokens)) }
+
+// Most returns the most that so many tokens can cost.
+func (p Price) Most(input, output int64) money.USD {
 	dearest := Price{Input: max(p.Input, p.CacheHit, p.CacheWrite), Output: p.Output}
-	return dearest.Cost(llm.Usage{Input: InputBound(req), Output: int64(req.MaxTokens)})
+	return dearest.Cost(llm.Usage{Input: input, Output: output})
 }
 
 // What providers add to a request, in tokens, with room to spare. If one ever

@@ -126,7 +126,9 @@ func (j *callJournal) End(out route.Outcome) error {
 			f.Emit(a.No, event.Usage, payload)
 		}
 	}
-	j.charge(f, settled)
+	if !out.Itemised {
+		j.charge(f, settled)
+	}
 	if a.No%packEvery == 0 {
 		f.Pack = j.unit.ID
 	}

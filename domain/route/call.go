@@ -75,6 +75,8 @@ type Outcome struct {
 	Cost       budget.Cost   `json:"cost,omitzero"`
 	CostSource CostSource    `json:"cost_source,omitempty"`
 	Wall       time.Duration `json:"wall"`
+	// Itemised means that a coding CLI's calls were charged one by one, and Cost only sums them.
+	Itemised bool `json:"-"`
 	// Expired means that the call's own Timeout ended the try.
 	Expired bool `json:"expired,omitempty"`
 	// Wait is the pause before the same model is tried again, if it is.
@@ -145,7 +147,7 @@ func (r *Router) persist(ctx context.Context, call *Call, t *target, others bool
 		out, shown := r.send(ctx, call, t, try)
 
 		again := false
-		out.Last = out.Err == nil || shown || ctx.Err() != nil || IsVerdict(out.Err.Kind)
+		out.Last = out.Err == nil || shown || ctx.Err() != nil || IsVerdict(out.Err.Kind) || overBudget(out.Err)
 		if !out.Last && !out.Expired {
 			out.Wait, again = allowance.next(out.Err)
 		}
@@ -192,7 +194,9 @@ func (r *Router) begin(ctx context.Context, call *Call, t *target) (Try, func(Ou
 		counted(out.Response)
 		leave(&out)
 		// Freed money is offered to others only once the journal has it.
-		defer call.Budget.Settle(t.worst, out.Cost)
+		if !out.Itemised {
+			defer call.Budget.Settle(t.worst, out.Cost)
+		}
 		if call.Journal == nil {
 			return nil
 		}
@@ -219,11 +223,15 @@ func sleep(ctx context.Context, d time.Duration) error {
 // so that the same call can succeed once there is more.
 func NeedsFunds(err error) bool {
 	if e, ok := errors.AsType[*llm.Error](err); ok {
-		return outOfFunds(e.Kind)
+		return outOfFunds(e.Kind) || overBudget(e)
 	}
 	if e, ok := errors.AsType[*NoModelError](err); ok {
 		return e.outOfFunds()
 	}
+	return overBudget(err)
+}
+
+func overBudget(err error) bool {
 	return errors.Is(err, budget.ErrExhausted) || errors.Is(err, budget.ErrOverrun)
 }
 

@@ -26,6 +26,8 @@ type Classified struct {
 	Reason string `json:"reason"`
 	// Unavailable means that a coding CLI is not installed or not logged in.
 	Unavailable bool `json:"-"`
+	// account is the API key that a coding CLI would spend, if it is known.
+	account harness.Account
 }
 
 // Class returns what can be told of the entry's class without running anything.
@@ -87,10 +89,10 @@ func (r *Router) probe(ctx context.Context, e Entry, dir string) Classified {
 		if billing.Class == harness.Subscription {
 			return Classified{Class: Subscription, Reason: billing.Reason}, ctx.Err()
 		}
-		return Classified{Metered, billing.Reason, billing.Class == harness.Unavailable}, ctx.Err()
+		return Classified{Metered, billing.Reason, billing.Class == harness.Unavailable, billing.Account}, ctx.Err()
 	})
 	if err != nil {
-		return Classified{Metered, err.Error(), true}
+		return Classified{Class: Metered, Reason: err.Error(), Unavailable: true}
 	}
 	return class
 }

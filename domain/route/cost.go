@@ -8,6 +8,7 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/domain/budget"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
+	"github.com/llm-kit-go/llm-kit/ports/money"
 )
 
 // DefaultMaxOutput is the output cap of a metered call under a budget, when
@@ -86,14 +87,17 @@ func (t *target) bound(capped bool) error {
 		t.request.MaxTokens = cmp.Or(t.request.MaxTokens, DefaultMaxOutput)
 	}
 	if t.tariff.source != "" && !t.IsHarness() {
-		longest := t.request
-		longest.MaxTokens = max(longest.MaxTokens, t.tariff.window)
-		t.worst = t.tariff.Worst(longest)
-		if t.tariff.source == CostListed && budget.InputBound(t.request) > longPrompt {
-			t.worst *= 2
-		}
+		t.worst = t.tariff.worst(budget.InputBound(t.request), int64(t.request.MaxTokens))
 	}
 	return nil
+}
+
+func (t tariff) worst(input, output int64) money.USD {
+	output = max(output, int64(t.window))
+	if t.source == CostListed && input > longPrompt {
+		return 2 * t.Most(input, output)
+	}
+	return t.Most(input, output)
 }
 
 // billableExtras can make a provider bill for more than one capped answer at
@@ -108,11 +112,13 @@ var billableExtras = []string{
 // unbounded says why the target has no worst case and what would give it one.
 func (t *target) unbounded() string {
 	switch {
-	case t.IsHarness():
-		return "this coding CLI is metered (" + t.class.Reason + ") and makes calls of its own: use a subscription login or an HTTP model"
+	case t.door != nil && t.upstream == nil:
+		return "" // The door prices each call, by the model that the CLI names.
+	case t.IsHarness() && t.door == nil:
+		return "this coding CLI is metered (" + t.class.Reason + ") and makes calls of its own: use a subscription login or an HTTP model" + t.wayThroughDoor()
 	case t.tariff.source == "":
 		return "it is metered and has no price: give its registry entry a price, or billing: {mode: unmetered, owner: self} if it is free"
-	case t.UncappedReasoning && t.tariff.window == 0:
+	case cmp.Or(t.upstream, &t.Entry).UncappedReasoning && t.tariff.window == 0:
 		return "only its context window limits its reasoning: give its registry entry a context_window"
 	case strings.HasSuffix(t.Model, ":online") || strings.Contains(t.Model, "-search"):
 		return "it runs a search that is billed apart: choose another model"
@@ -125,14 +131,31 @@ func (t *target) unbounded() string {
 	return ""
 }
 
+func (t *target) wayThroughDoor() string {
+	if t.Kind == KindCursor || t.upstream != nil {
+		return ""
+	}
+	return ", or give its registry entry an endpoint"
+}
+
 // cost settles a try. What is not known to be unspent stays held.
 func (t *target) cost(out *Outcome) (budget.Cost, CostSource) {
-	if t.tariff.source == CostFree || out.Err != nil && out.Err.Unbilled {
+	switch {
+	case out.Itemised:
+		return out.Cost, out.CostSource
+	case out.Response == nil:
+		return t.settle(t.worst, nil, out.Err)
+	}
+	return t.settle(t.worst, out.Response.Usage, out.Err)
+}
+
+func (t *target) settle(worst money.USD, reported *llm.Usage, err *llm.Error) (budget.Cost, CostSource) {
+	if t.tariff.source == CostFree || err != nil && err.Unbilled {
 		return budget.Cost{}, CostFree
 	}
 	var usage llm.Usage
-	if out.Response != nil && out.Response.Usage != nil {
-		usage = *out.Response.Usage
+	if reported != nil {
+		usage = *reported
 	}
 	if usage.Cost != nil && (t.ReportsCost || t.FrontDoor) && !usage.Partial {
 		return budget.Cost{Spent: *usage.Cost}, CostReported
@@ -146,7 +169,7 @@ func (t *target) cost(out *Outcome) (budget.Cost, CostSource) {
 	spent := t.tariff.Cost(usage)
 	switch {
 	case usage.Partial || usage.Prompt() == 0: // No prompt is free, so zero means uncounted.
-		return budget.Cost{Spent: spent, Held: max(t.worst-spent, 0)}, ""
+		return budget.Cost{Spent: spent, Held: max(worst-spent, 0)}, ""
 	case t.tariff.source == CostListed && usage.Prompt() > longPrompt:
 		return budget.Cost{Spent: spent, Held: spent}, CostListed
 	}

@@ -51,7 +51,9 @@ type Entry struct {
 	FrontDoor bool
 	// Group is the front door's name for the models among which this is one tier.
 	Group string
-	// Via is the id of the HTTP entry on which an OpenCode entry runs.
+	// Order is its place there, from 1, and MaxParallel its slots. Zero slots is no limit.
+	Order, MaxParallel int
+	// Via is the id of the HTTP entry on which a coding CLI runs.
 	Via string
 	// A registry fills these in: the entry that Via names, and a front door's tiers.
 	upstream *Entry
@@ -124,7 +126,7 @@ func (e *Entry) atOwnHost() bool {
 // IsHarness reports whether a coding CLI serves the entry.
 func (e *Entry) IsHarness() bool { return slices.Contains(HarnessKinds, e.Kind) }
 
-// Upstream returns the HTTP entry on which an OpenCode entry runs, if there is one.
+// Upstream returns the HTTP entry on which a coding CLI runs, if there is one.
 func (e *Entry) Upstream() (Entry, bool) {
 	if e.upstream == nil {
 		return Entry{}, false

@@ -21,12 +21,21 @@ func (r *Router) throttle(ctx context.Context, t *target) (func(*llm.Response), 
 	if t.Limit == (RateLimit{}) {
 		return func(*llm.Response) {}, nil
 	}
-	l, _ := r.limiters.get(t.ID, func() (*limiter, error) { return newLimiter(t.Limit), nil })
 	// As with money, the worst case is taken first, or parallel calls would overshoot.
-	use, err := l.take(ctx, budget.InputBound(t.request)+int64(cmp.Or(t.request.MaxTokens, DefaultMaxOutput)))
+	counted, err := r.pace(ctx, &t.Entry, budget.InputBound(t.request)+int64(cmp.Or(t.request.MaxTokens, DefaultMaxOutput)))
 	return func(resp *llm.Response) {
-		if resp != nil && resp.Usage != nil && !resp.Usage.Partial {
-			l.correct(use, resp.Usage.Total())
+		if resp != nil {
+			counted(resp.Usage)
+		}
+	}, err
+}
+
+func (r *Router) pace(ctx context.Context, e *Entry, tokens int64) (func(*llm.Usage), error) {
+	l, _ := r.limiters.get(e.ID, func() (*limiter, error) { return newLimiter(e.Limit), nil })
+	use, err := l.take(ctx, tokens)
+	return func(usage *llm.Usage) {
+		if usage != nil && !usage.Partial {
+			l.correct(use, usage.Total())
 		}
 	}, err
 }

@@ -67,6 +67,8 @@ type target struct {
 	task    harness.Request
 	dropped []string
 	worst   money.USD
+	// door is the entry that a coding CLI reaches through a private front door, if it does.
+	door *Entry
 }
 
 // Check returns the models that Do would pass over before it has tried any, and
@@ -140,7 +142,7 @@ func (r *Router) prepare(ctx context.Context, call *Call, t *target) *Skip {
 			return switchedOff(t.class)
 		}
 	}
-	t.tariff = r.tariff(&t.Entry, t.class.Class)
+	t.tariff, t.door = r.tariff(&t.Entry, t.class.Class), r.behindDoor(call, t)
 	return nil
 }
 

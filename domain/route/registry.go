@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/llm-kit-go/llm-kit/domain/spell"
-	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
 
 // ErrUnknownModel is the cause of a failed lookup.
@@ -76,11 +75,11 @@ func (r *Registry) linkUpstream(e *Entry) {
 	e.upstream = &upstream
 }
 
-// LookupUpstream is Lookup for an entry that OpenCode is to run on.
+// LookupUpstream is Lookup for an entry that a coding CLI is to run on.
 func (r *Registry) LookupUpstream(id string) (Entry, error) {
 	e, err := r.Lookup(id)
-	if err == nil && e.Dialect != llm.DialectChat {
-		err = fmt.Errorf("OpenCode runs only on a service with the chat dialect, and %q is none", id)
+	if err == nil && e.Dialect == "" {
+		err = fmt.Errorf("a coding CLI runs only on an HTTP service, and %q is none", id)
 	}
 	return e, err
 }

@@ -19,7 +19,7 @@ type Backend struct {
 	Runner harness.Runner
 	// Batcher is the batch API of Model, if it has one.
 	Batcher llm.Batcher
-	// Upstream is the server on which Runner is to run, for an entry that has one.
+	// Upstream is the server on which Runner is to run if there is no [Door], for an entry that has one.
 	Upstream *harness.Upstream
 }
 
@@ -40,6 +40,8 @@ type Config struct {
 	Wrap func(llm.Model) llm.Model
 	// Quotas, if set, remembers spent quotas beyond this process.
 	Quotas Quotas
+	// Door, if set, puts coding CLIs on any HTTP entry, and metered ones under a cap.
+	Door Door
 }
 
 // Router makes calls. Rate limits and halts are shared by all its callers, so a

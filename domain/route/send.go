@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/llm-kit-go/llm-kit/domain/schema"
+	"github.com/llm-kit-go/llm-kit/ports/harness"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
 
@@ -25,7 +26,7 @@ func (r *Router) send(ctx context.Context, call *Call, t *target, try Try) (out 
 		limited, stop = context.WithTimeout(ctx, call.Timeout)
 		defer stop()
 	}
-	var model llm.Model = fitted{t, &out}
+	var model llm.Model = fitted{t, r, call, &out}
 	if r.cfg.Wrap != nil {
 		model = r.cfg.Wrap(model)
 	}
@@ -64,7 +65,9 @@ func (r *Router) conclude(call *Call, t *target, out *Outcome) {
 // fitted is a target as a model. Whatever it is asked, it sends what was planned.
 type fitted struct {
 	*target
-	out *Outcome
+	router *Router
+	call   *Call
+	out    *Outcome
 }
 
 func (f fitted) Stream(ctx context.Context, _ llm.Request) iter.Seq2[llm.Event, error] {
@@ -72,7 +75,7 @@ func (f fitted) Stream(ctx context.Context, _ llm.Request) iter.Seq2[llm.Event, 
 		return f.backend.Model.Stream(ctx, f.request)
 	}
 	return func(yield func(llm.Event, error) bool) {
-		result, err := f.backend.Runner.Run(ctx, f.task)
+		result, err := f.run(ctx)
 		if err != nil {
 			yield(llm.Event{}, err)
 			return
@@ -88,6 +91,13 @@ func (f fitted) Stream(ctx context.Context, _ llm.Request) iter.Seq2[llm.Event, 
 		}
 		yield(llm.Event{Response: result.Response}, nil)
 	}
+}
+
+func (f fitted) run(ctx context.Context) (*harness.Result, error) {
+	if f.door != nil {
+		return f.router.visit(ctx, f.call, f.target, f.out)
+	}
+	return f.backend.Runner.Run(ctx, f.task)
 }
 
 // failure splits a backend's error into our own copy and any part of a reply.

@@ -92,7 +92,13 @@ type Billing struct {
 	Class Class `json:"class"`
 	// Reason says how the class is known, or how to make the CLI usable.
 	Reason string `json:"reason"`
+	// Account is set if a run would only spend an API key from the environment,
+	// at its maker's own host. An [Upstream] that uses that key can then stand in.
+	Account Account `json:"-"`
 }
+
+// Account is an API key, and the kind of service that it is for.
+type Account struct{ Kind, KeyEnv string }
 
 // Class is who pays for a run.
 type Class string

@@ -121,6 +121,14 @@ func (u Usage) Prompt() int64 { return u.Input + u.CacheRead + u.CacheWrite }
 // Total returns all tokens.
 func (u Usage) Total() int64 { return u.Prompt() + u.Output }
 
+// Plus returns the sum of two calls' token counts.
+func (u Usage) Plus(o Usage) Usage {
+	return Usage{
+		Input: u.Input + o.Input, CacheRead: u.CacheRead + o.CacheRead, CacheWrite: u.CacheWrite + o.CacheWrite,
+		Output: u.Output + o.Output, Reasoning: u.Reasoning + o.Reasoning,
+	}
+}
+
 // Drain runs a stream to its end and returns its response.
 func Drain(stream iter.Seq2[Event, error]) (*Response, error) {
 	for ev, err := range stream {

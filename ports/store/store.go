@@ -205,11 +205,7 @@ type Totals struct {
 
 // Plus returns the sum of two totals.
 func (t Totals) Plus(o Totals) Totals {
-	a, b := t.Usage, o.Usage
-	return Totals{Reserved: t.Reserved + o.Reserved, Spent: t.Spent + o.Spent, Held: t.Held + o.Held, Usage: llm.Usage{
-		Input: a.Input + b.Input, CacheRead: a.CacheRead + b.CacheRead, CacheWrite: a.CacheWrite + b.CacheWrite,
-		Output: a.Output + b.Output, Reasoning: a.Reasoning + b.Reasoning,
-	}}
+	return Totals{Reserved: t.Reserved + o.Reserved, Spent: t.Spent + o.Spent, Held: t.Held + o.Held, Usage: t.Usage.Plus(o.Usage)}
 }
 
 // Interrupt is a unit's question to a person. Its bodies are in the engine's format.

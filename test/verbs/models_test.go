@@ -49,9 +49,9 @@ func TestBadRegistry(t *testing.T) {
 		"a: {harness: codex, model: m, conserve_usage: true}":        "conserve_usage is not supported",
 		"a: {harness: codex, model: m, conserve_usage: {pool: day}}": "conserve_usage is not supported",
 		"a: {harness: opencode, endpoint: sonet}":                    "sonnet",
-		"a: {harness: opencode, endpoint: a}":                        "chat dialect",
-		"a: {harness: opencode, endpoint: anthropic/m}":              "chat dialect",
-		"a: {harness: claude, model: m, endpoint: ollama/m}":         "only an opencode entry",
+		"a: {harness: opencode, endpoint: a}":                        "only on an HTTP service",
+		"a: {kind: ollama, model: m, routing: {order: 2}}":           "needs a group",
+		"a: {harness: cursor, model: m, endpoint: ollama/m}":         "only a claude, codex or opencode entry",
 	} {
 		p := newUser(t)
 		p.Registry(entry)

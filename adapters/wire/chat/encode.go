@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/llm-kit-go/llm-kit/adapters/wire"
+	"github.com/llm-kit-go/llm-kit/adapters/wire/jsonscan"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
 
@@ -62,17 +63,8 @@ func (c *Codec) Append(dst []byte, req llm.Request) ([]byte, error) {
 	if req.Temperature != nil {
 		b.Set("temperature", *req.Temperature)
 	}
-	switch effort := wire.Effort(c.provider, req); {
-	case effort == "":
-	case c.provider.Effort == llm.EffortTemplate:
-		b.Set("chat_template_kwargs", map[string]string{"reasoning_effort": effort})
-	case c.provider.Effort == llm.EffortThinking && effort == "none":
-		b.Raw("thinking", []byte(`{"type":"disabled"}`))
-	case c.provider.Effort == llm.EffortThinking:
-		b.Raw("thinking", []byte(`{"type":"enabled"}`))
-		fallthrough
-	default:
-		b.Set("reasoning_effort", effort)
+	for _, field := range effortFields(c.provider, req) {
+		b.Raw(field.Name, field.Value)
 	}
 	if req.User != "" {
 		b.Set("user", req.User)
@@ -83,6 +75,24 @@ func (c *Codec) Append(dst []byte, req llm.Request) ([]byte, error) {
 		b.Raw("stream_options", []byte(`{"include_usage":true}`))
 	}
 	return b.Close()
+}
+
+// effortFields returns the fields in which a provider takes the effort of req.
+func effortFields(p llm.Provider, req llm.Request) []jsonscan.Edit {
+	effort := wire.Effort(p, req)
+	if effort == "" {
+		return nil
+	}
+	level := jsonscan.Edit{Name: "reasoning_effort", Value: jsonscan.Quote(nil, effort)}
+	switch {
+	case p.Effort == llm.EffortTemplate:
+		return []jsonscan.Edit{{Name: "chat_template_kwargs", Value: wire.JSON(map[string]string{level.Name: effort})}}
+	case p.Effort == llm.EffortThinking && effort == "none":
+		return []jsonscan.Edit{{Name: "thinking", Value: []byte(`{"type":"disabled"}`)}}
+	case p.Effort == llm.EffortThinking:
+		return []jsonscan.Edit{{Name: "thinking", Value: []byte(`{"type":"enabled"}`)}, level}
+	}
+	return []jsonscan.Edit{level}
 }
 
 // writeSchema returns the system prompt, which holds the schema if the provider cannot take it.

@@ -54,6 +54,7 @@ const (
 	groupEveryday   = "everyday"
 	groupCalls      = "calls"
 	groupUnattended = "unattended"
+	groupServing    = "serving"
 )
 
 func (a *app) root() *cobra.Command {
@@ -66,9 +67,10 @@ func (a *app) root() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	add(groupEveryday, "Everyday:", a.ask(), a.chat(), a.runs(), a.doctor(), a.version())
+	add(groupEveryday, "Everyday:", a.ask(), a.chat(), a.runs(), a.usage(), a.doctor(), a.version())
 	add(groupCalls, "Calls:", a.completion(), a.models(), a.consent(), a.account(), a.credential(), a.provider(), a.mcp())
 	add(groupUnattended, "Unattended:", a.jobs(), a.pipeline(), a.supervise())
+	add(groupServing, "Serving:", a.frontdoor())
 	root.AddCommand(shellCompletion())
 	return root
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/adapters/keychain"
 	"github.com/llm-kit-go/llm-kit/adapters/replay"
+	"github.com/llm-kit-go/llm-kit/apps/internal/frontdoor"
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/redact"
@@ -41,7 +42,7 @@ func Models() fx.Option {
 			return kit.Keys{Env: env, Redactor: redactor, Keychain: keychain}
 		},
 		func(keys kit.Keys, registry *route.Registry) kit.Backends {
-			return kit.Backends{Keys: keys, Registry: registry}
+			return kit.Backends{Keys: keys, Registry: registry, Door: frontdoor.Private(keys)}
 		},
 		recorder,
 		kit.NewRouter,
@@ -49,7 +50,7 @@ func Models() fx.Option {
 }
 
 // Durable provides the store and the engine.
-func Durable() fx.Option { return fx.Module("durable", fx.Provide(openStore, durable.New)) }
+func Durable() fx.Option { return fx.Module("durable", fx.Provide(openStore, meterOf, durable.New)) }
 
 // Jobs provides the job runner.
 func Jobs() fx.Option { return fx.Module("jobs", fx.Provide(containers, kit.NewJobRunner)) }
