@@ -63,13 +63,21 @@ func (sc *scanner) flag(name string, end int) int {
 	return max(end, sc.bare(i, level))
 }
 
-// quoted masks the string that opens at i. One that was cut off ends with its
-// line. Like bare and loose, it returns the end of the secret, or 0.
+// quoted masks the string that opens at i. Like bare and loose, it returns the
+// end of the secret, or 0.
 func (sc *scanner) quoted(i int, level secrecy) int {
-	s := sc.s
+	if start, end := quotedSpan(sc.s, i); level.hides(sc.s[start:end]) {
+		return sc.found(start, end)
+	}
+	return 0
+}
+
+// quotedSpan finds the text of the string that opens at i. One that was cut off
+// ends with its line.
+func quotedSpan(s string, i int) (start, end int) {
 	escapes := quoteLen(s, i) - 1
 	quote, start := s[i+escapes], i+escapes+1
-	end := start
+	end = start
 	for slashes := 0; end < len(s) && s[end] != '\n'; end++ {
 		// Each layer of JSON around the string doubles its backslashes.
 		if s[end] == quote && slashes%(2*escapes+2) == escapes {
@@ -84,10 +92,7 @@ func (sc *scanner) quoted(i int, level secrecy) int {
 			slashes = 0
 		}
 	}
-	if !level.hides(s[start:end]) {
-		return 0
-	}
-	return sc.found(start, end)
+	return start, end
 }
 
 // bare masks the unquoted value at i.

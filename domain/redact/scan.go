@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"cmp"
 	"encoding/base64"
 	"strings"
 )
@@ -10,11 +11,16 @@ import (
 type scanner struct {
 	s     string
 	spans []span
+	// login is set within a command that takes a password.
+	login *login
 }
 
 func scan(s string) []span {
 	sc := scanner{s: s}
 	for i := 0; i < len(s); {
+		if sc.login != nil && endsCommand(s, i) {
+			sc.login = nil
+		}
 		switch c := s[i]; {
 		case isWord(c):
 			i = sc.word(i)
@@ -22,6 +28,9 @@ func scan(s string) []span {
 			i += max(1, escapeLen(s[i:]))
 		case c == ':':
 			sc.url(i + 1)
+			i++
+		case c == '@':
+			sc.dsn(i)
 			i++
 		default:
 			i++
@@ -41,6 +50,9 @@ func (sc *scanner) found(start, end int) int {
 // word applies the rules that start from a word, and returns where to go on.
 func (sc *scanner) word(start int) int {
 	s, end := sc.s, start
+	if n := sc.login.valueAt(s[start:]); n > 0 {
+		return sc.loginValue(start + n)
+	}
 	for end < len(s) && isWord(s[end]) {
 		if n := keyLen(s[end:]); n > 0 {
 			return sc.found(end, end+n)
@@ -49,6 +61,7 @@ func (sc *scanner) word(start int) int {
 	}
 	word := s[start:end]
 	if at(s, end) == ' ' {
+		sc.login = cmp.Or(loginOf(word), sc.login)
 		switch {
 		case strings.HasSuffix(word, pemBegin):
 			return sc.privateKey(end)

@@ -45,6 +45,12 @@ var secrets = []string{
 	"[db]\r\npassword = «swordfish»\r\nuser = u",
 	"login as bob with password: «hunter2» failed",
 	"mysql --password «swordfish» --api-key=«k» --token '«a b»' --verbose",
+	"curl -s -u bob:«hunter2» 'https://h/?a=1&b=2' --proxy-user 'eve:«a b»' -ubob:«x»",
+	"/usr/bin/curl https://h \\\n  --user \"bob:«p:w»\" -u «" + body + "»:",
+	"mysql -h db -uroot -p«SECRET» app && mkdir -pv out",
+	"mysqldump -p'«a b»' app; sshpass -p «1234» ssh -p 22 h",
+	"docker login -u bob -p «hunter2» r.example\nredis-cli -a «hunter2» ping\nsqlcmd -U sa -P «hunter2»",
+	"open app:«p@ss»@tcp(db:3306)/x and root:«pw»@unix(/run/db.sock)/x",
 	"postgres://app:«p@ss:w»@db:5432/x?sslmode=off mysql://root:«a/b#c»@db/x redis://:«pw»@cache",
 	"https://«" + body + "»@github.com/o/r.git",
 	"key:\n«" + begin + "\n" + line + "\nAb==\n" + end + "»\nnext",
@@ -69,6 +75,9 @@ var ordinary = []string{
 	"-----BEGIN CERTIFICATE-----\n" + line + "\n-----END CERTIFICATE-----",
 	"A key starts with " + begin + " and goes on.",
 	"SO_COOKIE = 0x39\nClientAuth: RequireAnyClientCert\nthe (Pre)-Master-Secret log",
+	"docker run -u 1000:1000 --name mysql -p3306:3306 x\nmysql -u root -p app\nmkdir -pv out",
+	"curl -u bob --user-agent a:b -u bob:$PASSWORD h | sort -u a:b\nmysql -p$DB_PASSWORD",
+	"mysql -e 'select 1' && find . -print\ndocker login -p --help\nroot@tcp(db)/x %s:%s@tcp(%s)",
 	"npm_config_registry hf_hub_download ASIA PACIFIC",
 }
 
@@ -98,6 +107,19 @@ func TestString(t *testing.T) {
 	}
 	check("a:\n  secret: |\n    «one\n    two»\n  b: 1")
 	check(`{"url":"mysql:\/\/u:«pw»@h\/db"}`)
+}
+
+func TestPasswordsInAListOfArguments(t *testing.T) {
+	for in, want := range map[string]string{
+		"/usr/bin/curl -u bob:hunter2 url": "/usr/bin/curl -u [REDACTED] url",
+		"mysql -uroot -phunter2 app":       "mysql -uroot [REDACTED] app",
+		"mysql -p app":                     "mysql -p app",
+		"docker run -u 1000:1000 image":    "docker run -u 1000:1000 image",
+	} {
+		if got, _ := redact.New().Value(strings.Fields(in)).([]string); strings.Join(got, " ") != want {
+			t.Errorf("%s became %q, want %s", in, got, want)
+		}
+	}
 }
 
 // Cutting a key anywhere, as a tail or a preview does, leaves no line of it.
@@ -174,6 +196,8 @@ func BenchmarkString(b *testing.B) {
 		"pem":     begin + " a ",
 		"pem-end": "a " + end,
 		"flags":   "--token ",
+		"logins":  "curl -u'",
+		"dsns":    "a:@tcp(",
 	} {
 		for size, n := range map[string]int{"64KB": 64 << 10, "4MB": 4 << 20} {
 			text := strings.Repeat(unit, n/len(unit))

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -134,14 +135,25 @@ func items[V any](list []V, level secrecy, clean func(V, secrecy) V) []V {
 	}
 	out := make([]V, len(list))
 	flag := public
+	var command *login
 	for i, v := range list {
 		s, _ := any(v).(string)
 		if strings.HasPrefix(s, "--") {
 			flag = public
 		}
+		// The space stands for the break before the next item.
+		value := command.valueAt(s + " ")
+		if value > 0 && value < len(s) {
+			flag = password
+		}
 		out[i], flag = clean(v, max(level, flag)), public
-		if strings.HasPrefix(s, "-") && all(s, isWord) {
+		switch {
+		case value > len(s):
+			flag = password
+		case strings.HasPrefix(s, "-") && all(s, isWord):
 			flag = classify(s)
+		default:
+			command = cmp.Or(loginOf(s[strings.LastIndexAny(s, `/\`)+1:]), command)
 		}
 	}
 	return out
