@@ -1,7 +1,6 @@
 package codingcli
 
 import (
-	"net/url"
 	"runtime"
 	"slices"
 	"strings"
@@ -101,17 +100,35 @@ func isSecret(name, value string) bool {
 	if strings.HasPrefix(name, "GIT_CONFIG_KEY_") || strings.HasSuffix(name, "_PROXY") {
 		return false // Git and the CLI would stop working without these.
 	}
-	for word := range strings.SplitSeq(name, "_") {
-		switch word {
-		case "KEY", "KEYS", "PASS", "PAT", "AUTH", "CREDENTIAL", "CREDENTIALS", "HEADERS":
+	words := strings.Split(name, "_")
+	for _, word := range words {
+		switch word = strings.TrimRight(word, "0123456789"); word {
+		case "KEY", "KEYS", "PASS", "PW", "PAT", "AUTH", "CREDS", "CREDENTIAL", "CREDENTIALS", "HEADERS", "JWT", "WEBHOOK":
+			return true
+		case "PWD": // MYSQL_PWD is a password, and PWD itself a directory.
+			return len(words) > 1
+		}
+		if slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(word, ending) }) {
 			return true
 		}
-		for _, suffix := range []string{"APIKEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE"} {
-			if strings.HasSuffix(word, suffix) {
-				return true
-			}
+	}
+	return holdsSecret(value)
+}
+
+var secretEndings = []string{
+	"APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY", "TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "COOKIE",
+}
+
+// holdsSecret knows an address or a connection string with a credential in it.
+// It does not parse the address, since passwords often make one invalid.
+func holdsSecret(value string) bool {
+	lower := strings.ToLower(value)
+	if _, rest, isURL := strings.Cut(lower, "://"); isURL {
+		before, _, hasAt := strings.Cut(rest, "@")
+		if hasAt && !strings.ContainsAny(before, " ") && (!strings.Contains(before, "/") || strings.Contains(before, ":")) {
+			return true
 		}
 	}
-	address, err := url.Parse(value)
-	return err == nil && address.User != nil
+	marks := []string{"password=", "pwd=", "token=", "secret=", "accountkey=", "accesskey=", "apikey=", "api_key=", "@tcp(", "private key-----"}
+	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(lower, mark) })
 }
