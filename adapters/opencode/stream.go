@@ -54,6 +54,7 @@ func read(t *codingcli.Transcript, e *event) {
 		finishStep(t, e.Part.Reason)
 	case "error":
 		t.Failure = e.Error.failure()
+		t.Failure.Final = true // OpenCode's own retries cannot be turned off, so ours would multiply them.
 	}
 }
 

@@ -48,7 +48,7 @@ func (a *allowance) next(e *llm.Error) (time.Duration, bool) {
 		return wait, true
 	}
 	a.failed++
-	if !IsPassing(e.Kind) || a.failed >= cmp.Or(a.Tries, defaultTries) || e.RetryAfter > max(a.Patience, longestWait) {
+	if !IsPassing(e.Kind) || e.Final || a.failed >= cmp.Or(a.Tries, defaultTries) || e.RetryAfter > max(a.Patience, longestWait) {
 		return 0, false
 	}
 	return backoff(e, time.Second/2, a.failed-1), true

@@ -45,6 +45,9 @@ type Error struct {
 	// Unbilled means that the call surely cost nothing: it was never sent, or
 	// the provider turned it away. When in doubt it is false.
 	Unbilled bool `json:"unbilled,omitempty"`
+	// Final means that another try would be of no use, whatever the kind: the
+	// backend cannot be started, has had all its time, or has retried by itself.
+	Final bool `json:"final,omitempty"`
 	// Response is as much of the reply as arrived, with any usage. It may be nil.
 	Response *Response `json:"response,omitempty"`
 	// Err is the cause, such as the context's error. It is never shown or stored.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -64,7 +65,7 @@ func (p Program) Run(ctx context.Context, req harness.Request, plan Plan, decode
 	}
 	failure, ok := errors.AsType[*llm.Error](err)
 	if !ok {
-		failure = &llm.Error{Kind: llm.Unreachable, Message: err.Error(), Unbilled: true, Err: err}
+		failure = &llm.Error{Kind: llm.Unreachable, Message: err.Error(), Unbilled: true, Final: p.isMissing(err), Err: err}
 	}
 	if ctx.Err() != nil {
 		failure.Kind, failure.Message, failure.Err = llm.Cancelled, "the run was cancelled", ctx.Err()
@@ -150,6 +151,12 @@ func (p Program) executable() (string, error) {
 		return "", fmt.Errorf("%s is a relative path: give a command name or an absolute path", p.Variable)
 	}
 	return value, nil
+}
+
+// isMissing reports whether a run failed for want of a program, which no wait will mend.
+func (p Program) isMissing(err error) bool {
+	_, badOverride := p.executable()
+	return badOverride != nil || errors.Is(err, exec.ErrNotFound) || errors.Is(err, os.ErrNotExist) || errors.Is(err, os.ErrPermission)
 }
 
 func (p Program) cannotStart(err error) error {

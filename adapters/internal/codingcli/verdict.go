@@ -28,7 +28,9 @@ func (p Program) judge(req harness.Request, out *output, ended process.Result) *
 	case out.err != nil:
 		return fail(llm.Malformed, "wrote output that cannot be read: %v", out.err)
 	case ended.TimedOut:
-		return fail(llm.Timeout, "did not finish within %v", cmp.Or(req.Timeout, harness.DefaultTimeout))
+		expired := fail(llm.Timeout, "did not finish within %v", cmp.Or(req.Timeout, harness.DefaultTimeout))
+		expired.Final = true
+		return expired
 	case out.Failure != nil:
 		out.Failure.Unbilled = out.Failure.Unbilled && !out.MayHaveSpent
 		return out.Failure
