@@ -127,7 +127,10 @@ func TestEveryVerbHasHelpWithAnExample(t *testing.T) {
 			visit(append(path[:len(path):len(path)], strings.Fields(line)[0])...)
 		}
 	}
-	for _, verb := range []string{"consent", "models", "account", "credential", "provider", "version", "doctor"} {
+	for _, verb := range []string{
+		"consent", "models", "account", "credential", "provider", "version", "doctor",
+		"ask", "chat", "runs", "completion", "mcp", "supervise", "shell-completion",
+	} {
 		visit(verb)
 	}
 	if seen < 29 {

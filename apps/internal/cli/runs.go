@@ -16,6 +16,7 @@ func (a *app) runs() *cobra.Command {
 	limit := 20
 	cmd := &cobra.Command{
 		Use: "runs", Short: "List the latest runs in the store", Args: cobra.NoArgs,
+		Example: "  llm-kit runs --limit 5",
 		RunE: a.withEngine(func(ctx context.Context, engine *durable.Engine, _ []string) error {
 			runs, err := engine.List(ctx, limit)
 			if err != nil {

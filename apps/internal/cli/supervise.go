@@ -27,6 +27,7 @@ run directory.
 
 Exit codes: 0 done, 1 the state is indeterminate or still cancelling, 2 usage,
 3 the command was not started or the handle is wrong.`
+	cmd.Example = "  llm-kit supervise start -- make test > handle.json\n  llm-kit supervise inspect handle.json"
 	a.jsonFlag(cmd)
 	return cmd
 }
@@ -149,6 +150,7 @@ func (a *app) superviseCancel() *cobra.Command {
 func (a *app) onHandle(verb, short string, act func(context.Context, supervisor.Manager, supervisor.Handle) (supervisor.Status, error)) *cobra.Command {
 	return &cobra.Command{
 		Use: verb + " HANDLE", Short: short, Args: cobra.ExactArgs(1),
+		Example: "  llm-kit supervise " + verb + " handle.json",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			handle, readErr := a.readHandle(args[0])
 			manager, err := a.manager()
