@@ -31,7 +31,11 @@ func (b Backends) Choose(ctx context.Context, ids []string) ([]route.Entry, erro
 // looksUsable goes by files and variables alone, so that it is instant.
 func (b Backends) looksUsable(ctx context.Context) (lines []string) {
 	own := len(b.Registry.Own())
+	b.Keys.Keychain = nil // It may ask to be unlocked, so a key there is taken on trust.
 	for i, e := range b.SetUp(ctx) {
+		if _, err := b.Keys.Find(ctx, e); e.Disabled || errors.Is(err, ErrNoKey) {
+			continue
+		}
 		if i < own {
 			lines = append(lines, e.ID+" (in your registry)")
 		} else {

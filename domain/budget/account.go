@@ -88,18 +88,24 @@ func (a *Account) Cost() Cost {
 	return a.cost
 }
 
+// Overrun returns an [ErrOverrun] once a call has been billed above its reservation.
+func (a *Account) Overrun() error {
+	if a == nil {
+		return nil
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.overrun
+}
+
 // Reserve sets amount aside, and the caller must then Settle it. It waits while
 // only other reservations stand in the way. It fails with [ErrExhausted] or
 // [ErrOverrun] when waiting would not help.
 func (a *Account) Reserve(ctx context.Context, amount money.USD) error {
-	if !a.Capped() {
-		return nil
+	if !a.Capped() || amount == 0 {
+		return a.Overrun()
 	}
 	a.mu.Lock()
-	if amount == 0 {
-		defer a.mu.Unlock()
-		return a.overrun
-	}
 	w := &waiter{amount, make(chan error, 1)}
 	a.waiting = append(a.waiting, w)
 	a.admit()
