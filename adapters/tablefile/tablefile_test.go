@@ -41,9 +41,9 @@ func fileOf(t *testing.T, name, content string) tablefile.File {
 	return f
 }
 
-func rowsOf(t *testing.T, source table.Source, expect ...string) (rows []table.Row, err error) {
+func rowsOf(t *testing.T, source table.Source) (rows []table.Row, err error) {
 	t.Helper()
-	r, err := source.Open(t.Context(), expect)
+	r, err := source.Open(t.Context(), nil)
 	if err != nil {
 		return nil, err
 	}

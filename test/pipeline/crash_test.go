@@ -116,7 +116,8 @@ func TestATornLastRowIsMendedAndOtherDamageIsRefused(t *testing.T) {
 	r.do("run").Exits(0)
 	r.calls(7)
 	whole := r.Read("out.jsonl")
-	r.Write("out.jsonl", whole[:strings.Index(whole, `{"id":"007"`)]+`{"id":"007","te`)
+	six, _, _ := strings.Cut(whole, `{"id":"007"`)
+	r.Write("out.jsonl", six+`{"id":"007","te`)
 	r.do("run").Exits(0)
 	equal(t, "output", r.Read("out.jsonl"), whole)
 

@@ -47,11 +47,11 @@ func NewWriter(out io.Writer, columns []string) (*Writer, error) {
 		w.letters = append(w.letters, letters)
 	}
 	relations := func(targets ...string) string {
-		text := `<Relationships xmlns="` + schemas + `package/2006/relationships">`
+		var list strings.Builder
 		for i := 0; i < len(targets); i += 2 {
-			text += fmt.Sprintf(`<Relationship Id="rId%d" Type="%s/%s" Target="%s"/>`, i/2+1, relationSpace, targets[i], targets[i+1])
+			fmt.Fprintf(&list, `<Relationship Id="rId%d" Type="%s/%s" Target="%s"/>`, i/2+1, relationSpace, targets[i], targets[i+1])
 		}
-		return text + `</Relationships>`
+		return `<Relationships xmlns="` + schemas + `package/2006/relationships">` + list.String() + `</Relationships>`
 	}
 	for _, part := range [][2]string{
 		{"[Content_Types].xml", `<Types xmlns="` + schemas + `package/2006/content-types">` +

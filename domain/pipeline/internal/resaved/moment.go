@@ -51,11 +51,11 @@ func moments(text string) (readings []moment) {
 
 // splitClock takes the time of day off the end of text, if it has one.
 func splitClock(text string) (date string, clock time.Duration, seconds, ok bool) {
-	colon := strings.IndexByte(text, ':')
-	if colon < 0 {
+	before, _, timed := strings.Cut(text, ":")
+	if !timed {
 		return text, 0, false, true
 	}
-	start := strings.LastIndexAny(text[:colon], " T") + 1
+	start := strings.LastIndexAny(before, " T") + 1
 	for _, layout := range []string{"15:04:05", "3:04:05 PM", "15:04", "3:04 PM"} {
 		if t, err := time.Parse(layout, strings.ToUpper(text[start:])); err == nil {
 			clock = time.Duration(t.Hour()*3600+t.Minute()*60+t.Second()) * time.Second

@@ -54,10 +54,15 @@ func numbers(text string) (readings []number) {
 }
 
 func sameNumber(written, found string) bool {
-	ws := numbers(written)
+	readings := numbers(written)
+	if len(readings) == 0 {
+		return false
+	}
+	// A point is a decimal point wherever it can be, or 1.500 would be 1500.
+	w := readings[0]
 	for _, f := range numbers(found) {
-		// What was written has a decimal point if it can be read so, or 1.500 would be 1500.
-		if len(ws) > 0 && (ws[0].value.Cmp(f.value) == 0 && !(f.comma && strings.Contains(found, ".") && !ws[0].comma) || isRounding(ws[0], f)) {
+		strained := f.comma && !w.comma && strings.Contains(found, ".")
+		if !strained && (w.value.Cmp(f.value) == 0 || isRounding(w, f)) {
 			return true
 		}
 	}

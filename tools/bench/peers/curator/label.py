@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import sys
 from typing import Literal
 
@@ -24,12 +25,13 @@ class Labeller(curator.LLM):
 
 
 def main(base_url: str, concurrency: int) -> None:
+    # Given as a parameter, it would make Curator test the server for structured output.
+    os.environ["OPENAI_BASE_URL"] = base_url
     labeller = Labeller(
         model_name="gpt-4o-mini",
         backend="openai",  # Its own client, which is faster than going through LiteLLM.
         generation_params={"max_tokens": 50},
         backend_params={
-            "base_url": base_url,
             "max_concurrent_requests": concurrency,
             # Its defaults would throttle it.
             "max_requests_per_minute": 10**8,
