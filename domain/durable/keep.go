@@ -44,19 +44,30 @@ type keeper struct {
 }
 
 func (k keeper) Begin(try route.Try) error {
-	if try.Reserved == 0 {
-		return nil
-	}
-	return k.unit.Commit(func(f *Facts) { f.charge(try.Entry, store.Totals{Reserved: try.Reserved}) })
+	return k.reserve(try.Entry, k.unit.retainer.begin(try.Reserved))
 }
 
 func (k keeper) End(out route.Outcome) error {
-	return k.unit.Commit(func(f *Facts) {
-		settled := billed(&out)
+	u, settled := k.unit, billed(&out)
+	retained := u.retainer.retains(u.run.Cap - u.run.account.Cost().Total())
+	if !retained {
 		settled.Reserved = -out.Reserved
+	}
+	err := u.Commit(func(f *Facts) {
 		f.charge(out.Entry, settled)
 		k.keep(&out, f)
 	})
+	if err != nil {
+		return err
+	}
+	return k.reserve(out.Entry, -u.retainer.end(out.Reserved, retained))
+}
+
+func (k keeper) reserve(model string, change money.USD) error {
+	if change == 0 {
+		return nil
+	}
+	return k.unit.Commit(func(f *Facts) { f.charge(model, store.Totals{Reserved: change}) })
 }
 
 // Hold counts amount against the cap for work that goes on without this process,

@@ -21,8 +21,9 @@ type Unit struct {
 	ID  string
 	run *Run
 
-	past   Past
-	isPart bool
+	past     Past
+	isPart   bool
+	retainer retainer
 	// last is a step that waits to commit with the unit's state.
 	last *Facts
 

@@ -127,9 +127,9 @@ func (d *depot) stock(ctx context.Context) error {
 }
 
 // order is the [asker] that puts a question in a tray.
-func (d *depot) order(ctx context.Context, q *question) error {
+func (d *depot) order(ctx context.Context, r *row, q *question) error {
 	if !d.batches(q.step) {
-		return d.askLive(ctx, q)
+		return d.askLive(ctx, r, q)
 	}
 	call := d.callFor(q)
 	call.Budget = d.unit.Budget()

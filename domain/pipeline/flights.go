@@ -25,7 +25,8 @@ type flight struct {
 }
 
 // board waits for a turn at a request, and returns the function that ends it.
-func (f *flights) board(request string) (land func()) {
+// If it has to wait, it calls waiting first.
+func (f *flights) board(request string, waiting func()) (land func()) {
 	f.mu.Lock()
 	own := f.active[request]
 	if own == nil {
@@ -35,7 +36,10 @@ func (f *flights) board(request string) (land func()) {
 	own.rows++
 	f.mu.Unlock()
 
-	own.turn.Lock()
+	if !own.turn.TryLock() {
+		waiting()
+		own.turn.Lock()
+	}
 	return func() {
 		f.mu.Lock()
 		f.place(request).Store(f.writes.Add(1))

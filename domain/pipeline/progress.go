@@ -18,7 +18,11 @@ func (p *Progress) add(status string, due bool) {
 }
 
 // meter is a [Progress] that workers change while others read it.
-type meter struct{ total, done, failed, running atomic.Int64 }
+type meter struct {
+	total, done, failed atomic.Int64
+	// seats holds a token for each row that is being worked on.
+	seats chan struct{}
+}
 
 func (m *meter) set(p Progress) {
 	m.total.Store(int64(p.Total))
@@ -27,5 +31,5 @@ func (m *meter) set(p Progress) {
 }
 
 func (m *meter) read() Progress {
-	return Progress{int(m.total.Load()), int(m.done.Load()), int(m.failed.Load()), int(m.running.Load())}
+	return Progress{int(m.total.Load()), int(m.done.Load()), int(m.failed.Load()), len(m.seats)}
 }

@@ -40,6 +40,7 @@ type row struct {
 	questions []question
 	// asOf is the session's count of writes when the questions were looked up.
 	asOf uint64
+	seat seat
 }
 
 // status returns how the row stands and, if it failed, why.

@@ -75,6 +75,7 @@ func (r *Runner) open(ctx context.Context, p *Pipeline, pass Pass) (*session, er
 		return nil, err
 	}
 	s.document, _ = p.Output.(table.Document)
+	s.meter.seats = make(chan struct{}, s.concurrency)
 	s.gate, s.flights.active = route.NewGate(s.concurrency), map[string]*flight{}
 	return s, s.findRun(ctx)
 }

@@ -91,7 +91,7 @@ func (b *toolbox) close() {
 	}
 }
 
-// converse is the [asker] for a step with tools. Each answer is a conversation
+// converse asks a question of a step with tools. Each answer is a conversation
 // with a journal of its own, which a resume takes up where it was.
 func (s *session) converse(ctx context.Context, q *question) error {
 	st, call, began := q.step, s.callFor(q), time.Now()

@@ -27,7 +27,29 @@ var errStopped = errors.New("the run was stopped")
 
 // asker gets an answer to a question, from where its note stands, and stores the
 // note that follows.
-type asker func(ctx context.Context, q *question) error
+type asker func(ctx context.Context, r *row, q *question) error
+
+// seat is a row's turn to be worked on. There are as many as the concurrency allows.
+// A row leaves its seat while it waits for the disk or for an identical request,
+// so that the next can start.
+type seat struct {
+	all   chan struct{}
+	taken bool
+}
+
+func (s *seat) take() {
+	if !s.taken {
+		s.all <- struct{}{}
+		s.taken = true
+	}
+}
+
+func (s *seat) leave() {
+	if s.taken {
+		<-s.all
+		s.taken = false
+	}
+}
 
 // sweep works once on every row that is due. Rows that are begun get to finish.
 func (s *session) sweep(ctx context.Context, ask asker) error {
@@ -37,15 +59,16 @@ func (s *session) sweep(ctx context.Context, ask asker) error {
 	)
 	rows := make(chan *row, pageRows)
 	stopped := func() bool { return failure.Load() != nil || s.drained() || ctx.Err() != nil }
-	for range s.concurrency {
+	for range 2*s.concurrency - 1 {
 		workers.Go(func() {
 			for r := range rows {
-				if stopped() {
-					continue
+				r.seat.all = s.meter.seats
+				if r.seat.take(); !stopped() {
+					if err := s.finish(ctx, r, ask); err != nil {
+						failure.CompareAndSwap(nil, &err)
+					}
 				}
-				if err := s.finish(ctx, r, ask); err != nil {
-					failure.CompareAndSwap(nil, &err)
-				}
+				r.seat.leave()
 			}
 		})
 	}
@@ -80,8 +103,6 @@ func (s *session) drained() bool {
 
 // finish takes a row through its steps, as far as it can go.
 func (s *session) finish(ctx context.Context, r *row, ask asker) error {
-	s.meter.running.Add(1)
-	defer s.meter.running.Add(-1)
 	before, _ := r.status()
 	for i := range r.questions {
 		q := &r.questions[i]
@@ -116,7 +137,7 @@ func (s *session) finish(ctx context.Context, r *row, ask asker) error {
 
 // settle asks and judges until the question is accepted or abandoned.
 func (s *session) settle(ctx context.Context, r *row, q *question, unread bool, ask asker) error {
-	defer s.flights.board(q.request)()
+	defer s.flights.board(q.request, r.seat.leave)()
 	if unread || s.flights.landedSince(q.request, r.asOf) {
 		if err := s.load(ctx, q); err != nil {
 			return err
@@ -127,11 +148,12 @@ func (s *session) settle(ctx context.Context, r *row, q *question, unread bool, 
 		if !due {
 			return nil
 		}
+		r.seat.take()
 		var err error
 		if q.note = from; from.State == unchecked {
 			err = s.judge(ctx, r, q)
 		} else {
-			err = ask(ctx, q)
+			err = ask(ctx, r, q)
 		}
 		if err != nil {
 			return err
@@ -169,13 +191,14 @@ func (s *session) callFor(q *question) route.Call {
 }
 
 // askLive is the [asker] that waits for the answer.
-func (s *session) askLive(ctx context.Context, q *question) error {
+func (s *session) askLive(ctx context.Context, r *row, q *question) error {
 	if q.step.Tools != nil {
 		return s.converse(ctx, q)
 	}
 	var last route.Outcome
 	err := s.unit.CallAndKeep(ctx, s.Router, s.callFor(q), func(out *route.Outcome, f *durable.Facts) {
 		if last = *out; out.Err == nil || route.IsVerdict(out.Err.Kind) {
+			r.seat.leave()
 			s.answered.Store(true)
 			q.note = s.after(q.note, out, q.step.endpoints[out.Entry], q.step.policy())
 			keep(f, q.key, q.note)

@@ -23,8 +23,9 @@ func fumble(r request) reply {
 }
 
 func TestTwentyKillsChangeNothing(t *testing.T) {
-	const rows, kills, concurrency, limit = 1500, 20, 8, money.Dollar / 2
-	file := "budget: 0.5\nconcurrency: 8\n" + triage + replyStep + "    max_tokens: 50\n"
+	const rows, kills, concurrency, limit = 1500, 20, 8, money.Dollar
+	// The cap leaves room for the worst case of every call that a kill can catch.
+	file := "budget: 1\nconcurrency: 8\n" + triage + replyStep + "    max_tokens: 50\n"
 	r := newRig(t, file, fumble)
 	r.withTickets(rows)
 	r.Write("unbroken.yaml", strings.Replace(file, "out.csv", "unbroken.csv", 1))
@@ -48,8 +49,8 @@ func TestTwentyKillsChangeNothing(t *testing.T) {
 		t.Errorf("the bill is %s under a cap of %s, with %s spent and %s held", bill, limit, run.Spent, run.Held)
 	}
 	repeated := r.server.Count() - 2*needed
-	if t.Logf("%d calls were needed, and %d repeated", needed, repeated); repeated > kills*concurrency {
-		t.Errorf("%d calls were repeated, more than were in flight", repeated)
+	if t.Logf("%d calls were needed, and %d repeated", needed, repeated); repeated >= kills*2*concurrency {
+		t.Errorf("%d calls were repeated, more than were in flight or being stored", repeated)
 	}
 }
 
