@@ -76,16 +76,16 @@ func (f fitted) Stream(ctx context.Context, _ llm.Request) iter.Seq2[llm.Event, 
 	}
 	return func(yield func(llm.Event, error) bool) {
 		result, err := f.run(ctx)
+		if paidByUse(result, err) && f.upstream == nil && f.class.Class != Metered {
+			// Its cost now counts, which under a cap is an overrun and stops the run.
+			f.out.Classified = Classified{Class: Metered, Reason: "the run used an API key"}
+			f.tariff = tariff{}
+		}
 		if err != nil {
 			yield(llm.Event{}, err)
 			return
 		}
 		f.out.Applied = result.Applied
-		if result.Metered && f.upstream == nil && f.class.Class != Metered {
-			// Its cost now counts, which under a cap is an overrun and stops the run.
-			f.out.Classified = Classified{Class: Metered, Reason: "the run used an API key"}
-			f.tariff = tariff{}
-		}
 		if result.Structured != nil {
 			result.Response.Message = llm.AssistantText(string(result.Structured))
 		}
@@ -98,6 +98,14 @@ func (f fitted) run(ctx context.Context) (*harness.Result, error) {
 		return f.router.visit(ctx, f.call, f.target, f.out)
 	}
 	return f.backend.Runner.Run(ctx, f.task)
+}
+
+// paidByUse reports whether a coding CLI said so, however its run ended.
+func paidByUse(result *harness.Result, err error) bool {
+	if e, ok := errors.AsType[*llm.Error](err); ok {
+		return e.Metered
+	}
+	return err == nil && result.Metered
 }
 
 // failure splits a backend's error into our own copy and any part of a reply.

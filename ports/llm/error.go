@@ -45,6 +45,8 @@ type Error struct {
 	// Unbilled means that the call surely cost nothing: it was never sent, or
 	// the provider turned it away. When in doubt it is false.
 	Unbilled bool `json:"unbilled,omitempty"`
+	// Metered means that a coding CLI said, before it failed, that it was paying by use.
+	Metered bool `json:"-"`
 	// Final means that another try would be of no use, whatever the kind: the
 	// backend cannot be started, has had all its time, or has retried by itself.
 	Final bool `json:"final,omitempty"`

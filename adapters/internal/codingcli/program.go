@@ -114,7 +114,7 @@ func (p Program) run(ctx context.Context, req harness.Request, plan Plan, decode
 	}
 	out.finish()
 	if failure := p.judge(req, out, ended); failure != nil {
-		failure.Response = out.response()
+		failure.Response, failure.Metered = out.response(), out.Metered
 		return nil, failure
 	}
 	return &harness.Result{Response: out.response(), Structured: out.Structured, Applied: in.Applied, Metered: out.Metered || req.Upstream != nil}, nil
