@@ -55,12 +55,12 @@ func TestOpenCodesRetriesAreNotMultiplied(t *testing.T) {
 
 // No test server can put a plan into paid overage, so a script prints the events of one.
 func TestPaidOverageCountsEvenIfTheRunFails(t *testing.T) {
-	for _, stop := range []string{"end_turn", "max_tokens"} {
+	for stop, also := range map[string]string{"end_turn": "9 out", "max_tokens": "cut_off"} {
 		p := newUser(t)
 		install(t, p, "claude", `case "$*" in *"auth status") echo '{"authMethod":"claude.ai","apiProvider":"firstParty","subscriptionType":"max"}'; exit;; esac
 cat > /dev/null
 echo '{"type":"rate_limit_event","rate_limit_info":{"isUsingOverage":true}}'
 echo '{"type":"result","subtype":"success","result":"Half","stop_reason":"`+stop+`","total_cost_usd":2,"modelUsage":{"m":{"inputTokens":9,"outputTokens":9}}}'`)
-		p.Run("ask", "-m", "sonnet", "--budget", "5", "hi").Exits(4, "$2.00 held", "billed above its reservation")
+		p.Run("ask", "-m", "sonnet", "--budget", "5", "hi").Exits(4, "$2.00 held", "billed above its reservation", also)
 	}
 }

@@ -171,8 +171,10 @@ func (a *app) answer(parent context.Context, router *route.Router, call route.Ca
 		return exit(exitFailed, context.Cause(ctx))
 	case errors.Is(err, budget.ErrExhausted):
 		return exit(exitWaiting, fmt.Errorf("%w: raise --budget, or lower --max-tokens", err))
+	case errors.Is(err, budget.ErrOverrun):
+		return exit(exitWaiting, err)
 	case call.Budget.Overrun() != nil:
-		return exit(exitWaiting, call.Budget.Overrun())
+		return exit(exitWaiting, errors.Join(err, call.Budget.Overrun()))
 	case len(res.Tries) == 0 && !route.NeedsFunds(err):
 		return err
 	}
