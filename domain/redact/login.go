@@ -95,7 +95,8 @@ func (sc *scanner) dsn(i int) {
 	if prefixLen(sc.s[i:], "@tcp(", "@unix(") == 0 {
 		return
 	}
-	near := sc.s[max(0, i-maxHarmless):i]
+	near := sc.s[max(sc.lastDSN, i-maxHarmless):i]
+	sc.lastDSN = i
 	account := near[skipBack(near, len(near), func(c byte) bool { return c > ' ' && !isQuote(c) }):]
 	if _, secret, _ := strings.Cut(account, ":"); !strings.HasPrefix(secret, "//") && password.hides(secret) {
 		sc.found(i-len(secret), i)

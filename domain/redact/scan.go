@@ -13,6 +13,8 @@ type scanner struct {
 	spans []span
 	// login is set within a command that takes a password.
 	login *login
+	// lastDSN is as far back as the next one need look.
+	lastDSN int
 }
 
 func scan(s string) []span {
