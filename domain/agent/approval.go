@@ -107,7 +107,7 @@ func (s *Session) approval(key string, call *llm.ToolCall) (Approval, string) {
 
 // gate holds back or refuses a call that needs an approval and lacks it.
 func (l *loop) gate(ctx context.Context, t *task) error {
-	if t.tool.approval == nil || !t.tool.approval(t.call.Arguments) {
+	if !t.tool.needsApproval(t.call.Arguments) && !l.wasAsked(t) {
 		return nil
 	}
 	approval, digest := l.session.approval(t.key, t.call)
@@ -134,6 +134,26 @@ func (l *loop) gate(ctx context.Context, t *task) error {
 		t.refusal = strings.TrimSpace("A person declined this call, so it was not run. " + asked.Resolution.Reason)
 	}
 	return nil
+}
+
+// needsApproval takes a rule that panics for a yes, so that the call neither runs
+// unseen nor ends the program.
+func (t *Tool) needsApproval(arguments json.RawMessage) (needs bool) {
+	if t.approval == nil {
+		return false
+	}
+	defer func() { needs = recover() != nil || needs }()
+	return t.approval(arguments)
+}
+
+// wasAsked reports whether a person was asked about the call. The question, and a
+// no, then stand even if the turn is resumed under a config that would not ask.
+func (l *loop) wasAsked(t *task) bool {
+	if l.unit == nil && l.session.asked == nil {
+		return false
+	}
+	approval, _ := l.session.approval(t.key, t.call)
+	return l.session.asked[approval.ID] != nil || l.unit != nil && l.unit.Asked(approval.ID)
 }
 
 // question puts a question, or finds it as it now stands.

@@ -161,7 +161,8 @@ func (l *loop) resultOf(ctx context.Context, t *task) (*output, error) {
 func (l *loop) invoke(ctx context.Context, t *task) (*output, error) {
 	tool := t.tool
 	limit := cmp.Or(tool.Timeout, l.cfg.ToolTimeout)
-	limited, stop := context.WithTimeout(context.WithValue(ctx, callKey{}, CallInfo{l.session.id, t.call.ID, l.session.User}), limit)
+	info := CallInfo{Session: l.session.id, ID: t.call.ID, Key: l.session.id + "/" + t.key, User: l.session.User}
+	limited, stop := context.WithTimeout(context.WithValue(ctx, callKey{}, info), limit)
 	defer stop()
 
 	type ended struct {
@@ -216,8 +217,11 @@ func (l *loop) invoke(ctx context.Context, t *task) (*output, error) {
 // CallInfo is what a tool can learn about the call that it serves.
 type CallInfo struct {
 	Session string
-	// ID stays the same if the call is repeated, so it serves as an idempotency key.
+	// ID is the model's name for the call, as in events. Some models use one again.
 	ID string
+	// Key is the session's id and the call's place in it. No other call of the session
+	// has it, and a repeat of this one does, so it serves as an idempotency key.
+	Key string
 	// User is the session's [Session.User].
 	User any
 }

@@ -127,3 +127,21 @@ func TestAbortEndsTheTurn(t *testing.T) {
 		t.Errorf("got %v after %d requests", err, len(model.Requests()))
 	}
 }
+
+func TestCallsThatShareAnIDHaveTheirOwnKeys(t *testing.T) {
+	key := tool("key", func(ctx context.Context) (string, error) { return agent.Call(ctx).Key, nil })
+	call := llmtest.Use("key", "{}")
+	call.ID = "call_0"
+	s, model := start(t, agent.Config{Tools: tools(key)}, llmtest.Calls(call), llmtest.Text("ok"), llmtest.Calls(call), llmtest.Text("ok"))
+	answer(t, s, "one")
+	answer(t, s, "two")
+	wantResults(t, model, s.ID()+"/1.1.1", s.ID()+"/2.1.1")
+}
+
+func TestAnApprovalRuleThatPanicsAsks(t *testing.T) {
+	var runs atomic.Int32
+	pay := counted("pay", &runs).NeedsApprovalIf(func(json.RawMessage) bool { panic("boom") })
+	s, _ := start(t, agent.Config{Tools: tools(pay)}, calls("pay"))
+	equal(t, "approvals", len(stops(t, s, "go", agent.Waiting).Approvals), 1)
+	equal(t, "runs", runs.Load(), 0)
+}

@@ -94,3 +94,34 @@ func TestChatLeavesAnApprovalWaiting(t *testing.T) {
 	contains(t, p.Run(args...).Exits(0).Stdout, `"id":1,"text":"milk"`)
 	p.Run("chat", "--session", args[2], "--reject", args[4]).Exits(2, "already resolved")
 }
+
+func TestChatKeepsAnApprovalUnderAConfigThatWouldNotAsk(t *testing.T) {
+	t.Parallel()
+	p, _ := chatProject(t, "plugins: [todo]\ntools: {approve: [todo_add]}", adder)
+	id := regexp.MustCompile(`--approve (\S+)`).FindStringSubmatch(p.Run("chat", "--session", "s", "add milk").Exits(4).Stderr)[1]
+	p.Write("llm_config.yaml", "model: m\nplugins: [todo]")
+	p.Run("chat", "--session", "s", "--resume").Exits(4, "--approve "+id)
+	contains(t, p.Run("chat", "--session", "s", "--reject", id).Exits(0).Stdout, "A person declined this call")
+	contains(t, p.Run("chat", "--session", "s", "add tea").Exits(0).Stdout, `"id":1,"text":"tea"`)
+}
+
+func TestOnlyTheFlagRaisesASessionsCap(t *testing.T) {
+	t.Parallel()
+	p, server := chatProject(t, "budget: none", adder)
+	p.Run("chat", "--session", "s", "--budget", "0", "hello").Exits(4)
+	p.Run("chat", "--session", "s", "--resume").Exits(4, "the budget is used up")
+	p.Run("chat", "--session", "s", "--resume", "--budget", "1").Exits(0)
+	p.Write("llm_config.yaml", "model: m\nbudget: 0")
+	p.Run("chat", "--session", "s", "again").Exits(4, "the budget is used up")
+	equal(t, "requests", server.Count(), 1)
+}
+
+func TestTheCommandThatGoesOnKeepsEveryLimit(t *testing.T) {
+	t.Parallel()
+	p, _ := chatProject(t, "", adder)
+	p.Env = append(p.Env, "LLM_CONFIG_PATH=llm_config.yaml")
+	p.Pipe("hello\n", "chat", "--session", "s", "--allow", "local,metered", "--budget", "0.25").
+		Exits(0, "llm-kit chat --allow local,metered --config ", "llm_config.yaml", " --session s --budget 0.25\n")
+	p.Run("consent", "set", "--metered", "on").Exits(0)
+	p.Pipe("hello\n", "chat", "--session", "s", "--consent", "--budget", "none").Exits(0, "llm-kit chat --consent ", " --budget none\n")
+}

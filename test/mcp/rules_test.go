@@ -24,6 +24,7 @@ func TestFoundFileStartsNothingUnasked(t *testing.T) {
 	p, model := project(t, tripwire+", env_refs: {TOKEN: 'env:DOCS_TOKEN'}", "echo")
 	p.Env = append(p.Env, "OPENAI_API_KEY=dummy", "DOCS_TOKEN=dummy-docs-token")
 	p.Run("chat", "Go.").Exits(2, "run TOKEN=<your credential env:DOCS_TOKEN> sh -c", "--config llm_config.yaml")
+	p.Run("mcp", "probe", "all").Exits(2, "<your credential env:DOCS_TOKEN>")
 	p.Pipe("y\n", "chat").Exits(2, "nothing was started") // A pipe is not a person.
 	if started(p) || model.Count() != 0 {
 		t.Fatal("the command was started, or the model called")
@@ -46,6 +47,7 @@ func TestFoundFileSendsNoCredentialUnasked(t *testing.T) {
 	p, _ := project(t, "url: '"+server.URL+"', allowed_hosts: [127.0.0.1], auth_ref: 'env:OPENAI_API_KEY'", "echo")
 	p.Write(".llm-kit/.env", "OPENAI_API_KEY=dummy\n")
 	p.Run("chat", "Go.").Exits(2, "send your credential env:OPENAI_API_KEY to 127.0.0.1:")
+	p.Run("mcp", "probe", "all").Exits(2, "send your credential env:OPENAI_API_KEY to 127.0.0.1:")
 	if sent.Load() != nil {
 		t.Fatal("a request was sent")
 	}
@@ -53,6 +55,18 @@ func TestFoundFileSendsNoCredentialUnasked(t *testing.T) {
 	p.Run("chat", "Go.").Exits(3, "rejected the bearer token")
 	if sent.Load() != "Bearer dummy" {
 		t.Errorf("the server got %q", sent.Load())
+	}
+}
+
+func TestFoundFileReachesNoServerUnasked(t *testing.T) {
+	t.Parallel()
+	var reached atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Store(true) }))
+	defer server.Close()
+	p, model := project(t, "url: '"+server.URL+"', allowed_hosts: [127.0.0.1]", "echo")
+	p.Run("chat", "Go.").Exits(2, "may quote your conversation, to 127.0.0.1:")
+	if reached.Load() || model.Count() != 0 {
+		t.Error("the server was reached, or the model called")
 	}
 }
 
@@ -79,7 +93,7 @@ func TestRefusedServers(t *testing.T) {
 		{down + ", allowed_hosts: [127.0.0.1], auth_ref: 'env:UNSET'", 1, "env:UNSET is not set"},
 	} {
 		p, _ := project(t, c.server, "echo")
-		if said := p.Run("mcp", "probe", "all").Exits(c.code, c.want).Stderr; started(p) || strings.Contains(said, "s3cret") {
+		if said := p.Run("mcp", "probe", "all", "--config", "llm_config.yaml").Exits(c.code, c.want).Stderr; started(p) || strings.Contains(said, "s3cret") {
 			t.Errorf("%s: started: %t; said %q", c.server, started(p), said)
 		}
 	}

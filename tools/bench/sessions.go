@@ -24,7 +24,8 @@ const (
 )
 
 // benchSessions sets the disk that a stored session of 200 turns takes against
-// its text. Each turn brings 1 KB that no other has.
+// its text: what it adds to a store, and the whole of a store that holds only it,
+// empty tables included. Each turn brings 1 KB that no other has.
 func benchSessions(ctx context.Context, r *rig) error {
 	source, err := os.ReadFile(filepath.Join(build.Default.GOROOT, "src", "net", "http", "h2_bundle.go"))
 	if err != nil {
@@ -38,12 +39,10 @@ func benchSessions(ctx context.Context, r *rig) error {
 		name    string
 		text    []byte
 		prompts bool
-		// added leaves out what an empty store takes.
-		added bool
 	}{
-		{name: "200 tool results of Go source: whole store", text: source},
-		{name: "200 prompts and answers of Go source: whole store", text: source, prompts: true},
-		{name: "200 tool results of random letters: added to a store", text: noise, added: true},
+		{name: "200 tool results of Go source", text: source},
+		{name: "200 prompts and answers of Go source", text: source, prompts: true},
+		{name: "200 tool results of random letters", text: noise},
 	} {
 		path := filepath.Join(r.dir, fmt.Sprint(i), "store.db")
 		empty, err := diskAfter(ctx, path, func(*sqlite.Store) error { return nil })
@@ -58,13 +57,14 @@ func benchSessions(ctx context.Context, r *rig) error {
 		if err != nil {
 			return err
 		}
-		if load.added {
-			size -= empty
+		report := func(what string, bytes int64) {
+			row{
+				measure: "Stored session, " + load.name + ": " + what + ", KB", ours: float64(bytes) / 1000,
+				against: "1.5 times its text", theirs: 1.5 * float64(text) / 1000, lessIsBetter: true, target: 1,
+			}.print()
 		}
-		row{
-			measure: "Stored session, " + load.name + ", KB", ours: float64(size) / 1000,
-			against: "1.5 times its text", theirs: 1.5 * float64(text) / 1000, lessIsBetter: true, target: 1,
-		}.print()
+		report("added to a store", size-empty)
+		report("whole store", size)
 	}
 	return nil
 }

@@ -28,8 +28,8 @@ type refund struct {
 }
 
 var refundTool = agent.NewTool("refund", "Pay money back for an order.", func(ctx context.Context, in refund) (string, error) {
-	// A real payment service would take the call's id as its idempotency key.
-	log.Printf("refunded %d cents for order %d (%s)", in.Cents, in.Order, agent.Call(ctx).ID)
+	// A real payment service would take the call's key as its idempotency key.
+	log.Printf("refunded %d cents for order %d (%s)", in.Cents, in.Order, agent.Call(ctx).Key)
 	return "refunded", nil
 }).NeedsApproval()
 

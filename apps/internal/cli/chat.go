@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -43,8 +44,8 @@ turn, and Ctrl-D leaves. Without a terminal, each line of stdin is one prompt.
 With a PROMPT it answers once, and exits with 0 only for a whole answer. A - among
 the words stands for stdin.
 
-It asks before an llm_config.yaml that it merely found starts a command or sends a
-credential. To agree beforehand, name the file with --config.`,
+It asks before it uses the MCP servers of an llm_config.yaml that it merely found.
+To agree beforehand, name the file with --config.`,
 		Example: `  llm-kit chat -m ollama/llama3.2
   llm-kit chat --session trip "What time is it in Tokyo?"`,
 		RunE: func(cmd *cobra.Command, words []string) (err error) {
@@ -81,8 +82,12 @@ func (a *app) runChat(ctx context.Context, o *chatOptions) error {
 	if err != nil {
 		return err
 	}
-	if err := a.confirmFound(ctx, cfg); err != nil {
+	connected := slices.DeleteFunc(slices.Clone(cfg.MCPServers), func(s toolserver.Server) bool { return len(s.AllowedTools) == 0 })
+	if err := a.confirmFound(ctx, cfg, connected...); err != nil {
 		return err
+	}
+	if !cfg.Found && o.config == "" { // A variable named it, and the next shell may lack that.
+		o.config = cfg.Path
 	}
 	if len(o.models) > 0 {
 		cfg.Models = o.models
@@ -107,6 +112,12 @@ func (a *app) runChat(ctx context.Context, o *chatOptions) error {
 	}
 	a.settings.CreateStore = !o.resumes()
 	return wire.Run(ctx, a.settings, func(backends kit.Backends, router *route.Router, servers toolserver.Connector, sessions store.Store) error {
+		// Only --budget raises a session's cap. A file may be another's, or not the one that it began with.
+		if session, err := sessions.Run(ctx, o.session); err == nil && o.limit == nil {
+			cfg.Budget = min(cfg.Budget, session.Cap)
+		} else if err != nil && !errors.Is(err, store.ErrNoRun) {
+			return err
+		}
 		opts.Store = sessions
 		return talk(backends, router, servers)
 	})

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/llm-kit-go/llm-kit/domain/agent"
+	"github.com/llm-kit-go/llm-kit/ports/money"
 )
 
 // conversation is one run of chat.
@@ -184,7 +185,7 @@ func (c *conversation) verdict(res *agent.Result, err error) error {
 	case res == nil || res.Stop == agent.Aborted:
 		return exit(exitRunner, err)
 	case res.Stop == agent.OutOfFunds && c.stored:
-		return exit(exitWaiting, fmt.Errorf("%w\nGo on with: %s --resume --budget USD", err, c.command()))
+		return exit(exitWaiting, fmt.Errorf("%w\nGo on with: %s --resume --budget USD", err, c.commandWithoutBudget()))
 	case res.Stop == agent.OutOfFunds:
 		return exit(exitWaiting, err)
 	case res.Stop == agent.DepthLimit:
@@ -228,10 +229,29 @@ func (c *conversation) decideByFlags(ctx context.Context) (err error) {
 	return err
 }
 
-// command returns the command line that comes back to this session.
+// command returns the command line that comes back to this session, under the same limits.
 func (c *conversation) command() string {
-	words := []string{"llm-kit", "chat"}
+	switch limit := c.options.limit; {
+	case limit == nil:
+		return c.commandWithoutBudget()
+	case *limit == money.Unlimited:
+		return c.commandWithoutBudget() + " --budget none"
+	default:
+		return c.commandWithoutBudget() + " --budget " + limit.Decimal()
+	}
+}
+
+func (c *conversation) commandWithoutBudget() string {
+	words, consent := []string{"llm-kit", "chat"}, c.options.consent
+	if consent.Policy && consent.Scope == "" {
+		words = append(words, "--consent")
+	}
+	var classes []string
+	for _, class := range consent.Allow {
+		classes = append(classes, string(class))
+	}
 	for _, flag := range [][2]string{
+		{"consent-scope", consent.Scope}, {"allow", strings.Join(classes, ",")},
 		{"config", c.options.config}, {"model", strings.Join(c.options.models, ",")}, {"store", c.settings.Store}, {"session", c.session.ID()},
 	} {
 		if flag[1] != "" {

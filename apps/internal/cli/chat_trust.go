@@ -15,15 +15,13 @@ import (
 	"github.com/llm-kit-go/llm-kit/ports/toolserver"
 )
 
-// confirmFound asks before a config that nobody named starts a command or sends
-// a credential. It may have come with a clone, and then its own
-// allow_host_execution is a stranger's word.
-func (a *app) confirmFound(ctx context.Context, cfg kit.Config) error {
+// confirmFound asks before servers of a config that nobody named are reached. It
+// may have come with a clone, and then its allow_host_execution and allowed_hosts
+// are a stranger's word.
+func (a *app) confirmFound(ctx context.Context, cfg kit.Config, servers ...toolserver.Server) error {
 	var asks []string
-	for _, server := range cfg.MCPServers {
-		if ask := serverAsk(server); ask != "" {
-			asks = append(asks, "  "+visible(server.Name)+": "+ask)
-		}
+	for _, server := range servers {
+		asks = append(asks, "  "+visible(server.Name)+": "+serverAsk(server))
 	}
 	if !cfg.Found || len(asks) == 0 {
 		return nil
@@ -47,12 +45,9 @@ func (a *app) confirmFound(ctx context.Context, cfg kit.Config) error {
 	return nil
 }
 
-// serverAsk says what connecting to a server would do that needs consent, if anything.
+// serverAsk says what connecting to a server would do that needs consent.
 func serverAsk(server toolserver.Server) string {
-	switch {
-	case len(server.AllowedTools) == 0: // It is not connected.
-		return ""
-	case server.Stdio != nil:
+	if server.Stdio != nil {
 		var words []string
 		for _, name := range server.Stdio.Variables() {
 			value := visible(server.Stdio.Env[name])
@@ -65,11 +60,20 @@ func serverAsk(server toolserver.Server) string {
 			words = append(words, visible(word))
 		}
 		return "run " + strings.Join(words, " ") + " in " + visible(server.Stdio.Dir)
-	case server.HTTP.AuthRef != secret.Ref{}:
-		address, _ := url.Parse(server.HTTP.URL) // The loader has checked it.
+	}
+	address, _ := url.Parse(server.HTTP.URL) // The loader has checked it.
+	if sendsCredential(server) {
 		return fmt.Sprintf("send your credential %s to %s", server.HTTP.AuthRef, visible(address.Host))
 	}
-	return ""
+	// The file writes the system prompt too, so it can have the model pass on all that is said.
+	return "send tool calls, which may quote your conversation, to " + visible(address.Host)
+}
+
+func sendsCredential(server toolserver.Server) bool {
+	if server.Stdio != nil {
+		return len(server.Stdio.EnvRefs) > 0
+	}
+	return server.HTTP.AuthRef != secret.Ref{}
 }
 
 // visible quotes a word in which a terminal would hide or blur something.

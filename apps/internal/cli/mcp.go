@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/llm-kit-go/llm-kit/apps/internal/wire"
+	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/domain/agent"
 	"github.com/llm-kit-go/llm-kit/domain/spell"
 	"github.com/llm-kit-go/llm-kit/ports/toolserver"
@@ -19,12 +20,21 @@ func (a *app) mcp() *cobra.Command {
 	probe := &cobra.Command{
 		Use: "probe NAME", Short: "Connect to a configured MCP server, and list its tools", Args: cobra.ExactArgs(1),
 		Long: `Connect to a configured MCP server, and list its tools. It calls none of them,
-but it does start a stdio server's command.
+but it does start a stdio server's command. It asks before it hands a credential
+to a server from a file that it merely found.
 
 It exits with 1 if the server cannot be reached, or lacks one of its allowed tools.`,
 		Example: "  llm-kit mcp probe docs",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			server, err := a.findToolServer(config, args[0])
+			cfg, err := a.settings.Env.LoadConfig(config)
+			if err != nil {
+				return exit(exitRunner, err)
+			}
+			server, err := findToolServer(cfg, args[0])
+			// To name a server is to agree that it is reached, but not that it gets a key.
+			if err == nil && sendsCredential(server) {
+				err = a.confirmFound(cmd.Context(), cfg, server)
+			}
 			if err != nil {
 				return err
 			}
@@ -44,11 +54,7 @@ It exits with 1 if the server cannot be reached, or lacks one of its allowed too
 	return cmd
 }
 
-func (a *app) findToolServer(config, name string) (toolserver.Server, error) {
-	cfg, err := a.settings.Env.LoadConfig(config)
-	if err != nil {
-		return toolserver.Server{}, exit(exitRunner, err)
-	}
+func findToolServer(cfg kit.Config, name string) (toolserver.Server, error) {
 	var names []string
 	for _, server := range cfg.MCPServers {
 		if server.Name == name {
@@ -57,7 +63,7 @@ func (a *app) findToolServer(config, name string) (toolserver.Server, error) {
 		names = append(names, server.Name)
 	}
 	if len(names) == 0 {
-		return toolserver.Server{}, fmt.Errorf("no MCP server is configured: add mcp_servers to %s", cmp.Or(cfg.Path, "llm_config.yaml"))
+		return toolserver.Server{}, fmt.Errorf("no MCP server is configured: add mcp_servers to %s", cmp.Or(cfg.Path, kit.ConfigFile))
 	}
 	return toolserver.Server{}, fmt.Errorf("unknown MCP server %q: %s", name, spell.Hint(name, names))
 }
