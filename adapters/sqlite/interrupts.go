@@ -19,7 +19,7 @@ func (s *Store) Resolve(ctx context.Context, run string, r store.Resolution, eve
 		if closed, err = s.writer.resolve(no, r); err != nil || !closed {
 			return err
 		}
-		return s.writer.events(no, events)
+		return errors.Join(s.writer.events(no, events), s.writer.wake(no))
 	})
 	return closed && err == nil, explain(s.path, err)
 }

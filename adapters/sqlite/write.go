@@ -48,7 +48,7 @@ func (s *Store) Cancel(ctx context.Context, run string, cancel store.Cancel) err
 		return err
 	}
 	return explain(s.path, s.writer.transact(func() error {
-		return s.writer.exec(`INSERT INTO cancels VALUES (?, ?, ?)`, no, cancel.Unit, cancel.Reason)
+		return errors.Join(s.writer.exec(`INSERT INTO cancels VALUES (?, ?, ?)`, no, cancel.Unit, cancel.Reason), s.writer.wake(no))
 	}))
 }
 

@@ -55,6 +55,8 @@ func (c Cost) Total() money.USD { return c.Spent + c.Held }
 // Account shares one cap among concurrent calls. A nil account has no cap.
 type Account struct {
 	limit money.USD
+	// source, if set, raises the limit.
+	source Source
 
 	mu       sync.Mutex
 	cost     Cost
@@ -76,7 +78,7 @@ func NewAccount(limit money.USD, past Cost) *Account {
 }
 
 // Capped reports whether the account has a cap.
-func (a *Account) Capped() bool { return a != nil && a.limit != money.Unlimited }
+func (a *Account) Capped() bool { return a != nil && (a.source != nil || a.limit != money.Unlimited) }
 
 // Cost returns the total of the calls that have ended.
 func (a *Account) Cost() Cost {
@@ -106,6 +108,10 @@ func (a *Account) Reserve(ctx context.Context, amount money.USD) error {
 		return a.Overrun()
 	}
 	a.mu.Lock()
+	if err := a.topUp(ctx, amount); err != nil {
+		a.mu.Unlock()
+		return err
+	}
 	w := &waiter{amount, make(chan error, 1)}
 	a.waiting = append(a.waiting, w)
 	a.admit()

@@ -22,6 +22,8 @@ type Run struct {
 	fresh   bool
 	cost    budget.Cost
 	account *budget.Account
+	// source is set for a share whose parent has a cap.
+	source budget.Source
 
 	mu    sync.Mutex
 	slots []*slot

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/llm-kit-go/llm-kit/domain/budget"
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
@@ -44,7 +43,9 @@ func (r *Run) Work(ctx context.Context, pass Pass, worker Worker) error {
 	if err := r.stand(store.Running, ""); err != nil {
 		return err
 	}
-	r.account = budget.NewAccount(r.Cap, r.cost)
+	ctx, stop := r.whileOwned(ctx)
+	defer stop()
+	r.account = r.newAccount()
 	defer func() { r.cost, r.fresh = r.account.Cost(), false }()
 
 	c := &crew{Pass: pass, run: r, worker: worker, ctx: ctx, behind: map[string][]*slot{}, done: make(chan struct{})}

@@ -65,6 +65,9 @@ func (s *session) plan(ctx context.Context, j *Job, base route.Call) (*plan, err
 			return nil, err
 		}
 	}
+	if s.elsewhere {
+		return &plan{}, nil // Its keys and coding CLIs are not to be found here.
+	}
 	var (
 		p       plan
 		skipped []route.Skip

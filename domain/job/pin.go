@@ -44,7 +44,7 @@ type survey struct {
 }
 
 func newSurvey(s *session) *survey {
-	starting := s.run == nil
+	starting := s.run == nil && !s.stored
 	if starting {
 		s.def.Pins = pins{Bases: map[string]string{}, Images: map[string]string{}}
 	}

@@ -66,8 +66,17 @@ type Pass struct {
 // Start checks the jobs, and then creates a run and works on it. It returns the
 // run's id, which is empty if the jobs were refused. With no id, one is made up.
 func (r *Runner) Start(ctx context.Context, id string, file *File, pass Pass) (string, error) {
-	if err := file.validate(); err != nil {
+	s, err := r.create(ctx, id, file, pass, false)
+	if err != nil {
 		return "", err
+	}
+	return s.run.ID, errors.Join(s.work(ctx), s.run.Close())
+}
+
+// create returns a session whose new run the caller must Close.
+func (r *Runner) create(ctx context.Context, id string, file *File, pass Pass, elsewhere bool) (*session, error) {
+	if err := file.validate(); err != nil {
+		return nil, err
 	}
 	// What the first pass asks for stays with the run.
 	d := &definition{File: *file}
@@ -75,24 +84,26 @@ func (r *Runner) Start(ctx context.Context, id string, file *File, pass Pass) (s
 	d.QuotaWait, d.Consent = cmp.Or(pass.QuotaWait, d.QuotaWait), pass.Consent.Or(d.Consent)
 	limit := *cmp.Or(pass.Budget, d.Budget, new(budget.DefaultCap))
 	s := r.newSession(d, pass)
+	s.elsewhere = elsewhere
 	if err := s.prepare(ctx, limit); err != nil {
-		return "", err
+		return nil, err
+	}
+	if elsewhere {
+		d.Pins.Home = ""
 	}
 	stored, err := durable.Encode(d)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	ids := make([]string, len(d.Jobs))
 	for i := range d.Jobs {
 		ids[i] = d.Jobs[i].ID
 	}
-	if s.run, err = r.Engine.Create(ctx, durable.Spec{
+	s.run, err = r.Engine.Create(ctx, durable.Spec{
 		ID: id, Kind: Kind, Definition: stored, Cap: limit, Units: ids,
 		Created: map[string]any{"max_parallel": s.parallel, "job_count": len(ids)},
-	}); err != nil {
-		return "", err
-	}
-	return s.run.ID, errors.Join(s.work(ctx), s.run.Close())
+	})
+	return s, err
 }
 
 // Resume works on what is left of a run. No call that has a recorded outcome is made again.
@@ -109,6 +120,9 @@ func (r *Runner) Resume(ctx context.Context, id string, pass Pass) (err error) {
 	defer func() { err = errors.Join(err, s.run.Close()) }()
 	s.run.Cap = *cmp.Or(pass.Budget, &s.run.Cap)
 	if err := s.prepare(ctx, s.run.Cap); err != nil {
+		return err
+	}
+	if err := s.settleHome(); err != nil {
 		return err
 	}
 	return s.work(ctx)
@@ -166,5 +180,5 @@ func read(ctx context.Context, s store.Reader, id string) (store.Run, *definitio
 	if err := json.Unmarshal(run.Definition, &d); err != nil {
 		return run, nil, fmt.Errorf("run %s: its definition is damaged: %w", run.ID, err)
 	}
-	return run, &d, nil
+	return run, &d, d.findHome(ctx, s, id)
 }

@@ -24,6 +24,9 @@ type session struct {
 	pass Pass
 	// run is nil while a new one is prepared.
 	run *durable.Run
+	// stored means that the run exists and is only being looked at, and elsewhere
+	// that it is being created for another machine.
+	stored, elsewhere bool
 
 	parallel int
 	timeout  time.Duration

@@ -241,6 +241,9 @@ func (s *session) perform(ctx context.Context, start Start) (t *tally, stop, err
 }
 
 func (s *session) work(ctx context.Context, start Start) error {
+	if err := s.farmOut(ctx); err != nil {
+		return err
+	}
 	if s.pass.Sample == 0 {
 		if err := s.workInBatches(ctx, start.Run.Cap, start.Run.CreatedAt); err != nil {
 			return err

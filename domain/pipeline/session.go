@@ -36,6 +36,9 @@ type session struct {
 	runID  string
 	// stamp marks the notes that this session writes.
 	stamp string
+	// submitting means that the work is left to workers. The one that leads it has a brief.
+	submitting bool
+	brief      *brief
 
 	// What reconcile found. The document is the output, if people can edit it.
 	document   table.Document
@@ -62,6 +65,15 @@ func (r *Runner) open(ctx context.Context, p *Pipeline, pass Pass) (*session, er
 	if err := p.check(); err != nil {
 		return nil, err
 	}
+	s, err := r.bind(ctx, p, pass)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.findRun(ctx)
+}
+
+// bind returns a session that belongs to no run yet.
+func (r *Runner) bind(ctx context.Context, p *Pipeline, pass Pass) (*session, error) {
 	reader, err := p.Input.Open(ctx, p.expected())
 	if err != nil {
 		return nil, err
@@ -77,8 +89,10 @@ func (r *Runner) open(ctx context.Context, p *Pipeline, pass Pass) (*session, er
 	s.document, _ = p.Output.(table.Document)
 	s.meter.seats = make(chan struct{}, s.concurrency)
 	s.gate, s.flights.active = route.NewGate(s.concurrency), map[string]*flight{}
-	return s, s.findRun(ctx)
+	return s, nil
 }
+
+func stampOf(run string) string { return run + "@" + rand.Text()[:6] }
 
 // findRun reads the ledger, and works out which run the session belongs to. Runs
 // are numbered, so of two processes that start one at the same time, one fails.
@@ -95,7 +109,7 @@ func (s *session) findRun(ctx context.Context) (err error) {
 			return err
 		}
 		if run.Status != store.Completed {
-			s.stamp = s.runID + "@" + rand.Text()[:6]
+			s.stamp = stampOf(s.runID)
 			return nil
 		}
 	}
@@ -106,6 +120,9 @@ func (s *session) resumes() bool { return s.latest != nil && s.latest.ID == s.ru
 // admit makes sure, before any spend, that every step has a model to try. It
 // returns those that will be passed over.
 func (s *session) admit(ctx context.Context, limit money.USD) (skipped []route.Skip, err error) {
+	if s.submitting {
+		return nil, nil // The keys are the workers'.
+	}
 	if s.Consent != nil {
 		if s.consent, err = s.Consent(s.pass.Consent); err != nil {
 			return nil, err

@@ -32,10 +32,10 @@ func (r *Router) throttle(ctx context.Context, t *target) (func(*llm.Response), 
 
 func (r *Router) pace(ctx context.Context, e *Entry, tokens int64) (func(*llm.Usage), error) {
 	l, _ := r.limiters.get(e.ID, func() (*limiter, error) { return newLimiter(e.Limit), nil })
-	use, err := l.take(ctx, tokens)
+	correct, err := l.takeFrom(ctx, r.pacer, e.ID, tokens)
 	return func(usage *llm.Usage) {
 		if usage != nil && !usage.Partial {
-			l.correct(use, usage.Total())
+			correct(usage.Total())
 		}
 	}, err
 }

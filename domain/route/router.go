@@ -11,6 +11,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/domain/redact"
 	"github.com/llm-kit-go/llm-kit/ports/harness"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
+	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
 // Backend is what serves an entry: a Runner for a coding CLI, else a Model.
@@ -47,6 +48,8 @@ type Config struct {
 // Router makes calls. Rate limits and halts are shared by all its callers, so a
 // process should have one. It is safe for concurrent use.
 type Router struct {
+	// pacer, if set, counts calls in place of the limiters.
+	pacer    store.Pacer
 	cfg      Config
 	halts    halts
 	backends memo[Backend]

@@ -88,6 +88,9 @@ func (e *FencedError) Error() string {
 type Lease struct {
 	Epoch   int64
 	Release func() error
+	// Lost, if not nil, is closed once the lease has ended. On a store whose leases
+	// run out, that may be because another process has taken the run.
+	Lost <-chan struct{}
 }
 
 // Run is one execution of a definition.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/llm-kit-go/llm-kit/apps/internal/wire"
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/contracts/modeldecl"
 	"github.com/llm-kit-go/llm-kit/domain/budget"
@@ -90,5 +91,6 @@ func (a *app) recordFlag(cmd *cobra.Command) {
 }
 
 func (a *app) storeFlag(cmd *cobra.Command) {
-	cmd.PersistentFlags().StringVar(&a.settings.Store, "store", "", "the store's `FILE` (default $LLM_KIT_STORE, else .llm-kit/state/store.db)")
+	cmd.PersistentFlags().Var(wire.StoreFlag{Settings: &a.settings}, "store",
+		"the store's `FILE` or postgres:// URL (default $LLM_KIT_STORE, else .llm-kit/state/store.db)")
 }

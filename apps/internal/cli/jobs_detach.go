@@ -28,6 +28,9 @@ func detachFlag(cmd *cobra.Command, detach *bool) {
 //
 // There is no cancel command: stopping the process must leave the run resumable.
 func (a *app) detach(ctx context.Context, runs store.Reader, id string, fresh bool) error {
+	if a.settings.HasStorePassword() {
+		return errors.New("a detached command line is kept on disk, and this one has the store's password: put the URL in LLM_KIT_STORE")
+	}
 	switch run, err := runs.Run(ctx, id); {
 	case err == nil && fresh:
 		return fmt.Errorf("run %s: %w", id, store.ErrExists)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"strings"
 
 	"go.uber.org/fx"
 
@@ -12,10 +11,12 @@ import (
 )
 
 // Pipelines provides the pipeline runner.
-func Pipelines() fx.Option { return fx.Module("pipelines", fx.Provide(kit.NewPipelineRunner)) }
+func Pipelines() fx.Option {
+	return fx.Module("pipelines", fx.Decorate(paced), fx.Provide(kit.NewPipelineRunner))
+}
 
 // LacksStore reports whether the store is a file that has yet to be created.
 func (s Settings) LacksStore() bool {
 	_, err := os.Stat(s.StorePath())
-	return errors.Is(err, fs.ErrNotExist) && !strings.Contains(s.namedStore(), "://")
+	return errors.Is(err, fs.ErrNotExist) && !s.SharedStore()
 }

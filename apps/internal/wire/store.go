@@ -8,22 +8,25 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/llm-kit-go/llm-kit/adapters/sqlite"
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
-// StorePath returns the absolute path of the store that the settings name.
+// StorePath returns the absolute path of the store that the settings name, or its
+// URL without the password.
 func (s Settings) StorePath() string {
+	if s.SharedStore() {
+		return nameOf(s.namedStore())
+	}
 	return s.Env.Abs(s.Env.Dir, cmp.Or(s.namedStore(), filepath.Join(".llm-kit", "state", "store.db")))
 }
 
-func (s Settings) namedStore() string { return cmp.Or(s.Store, s.Env.Get("LLM_KIT_STORE")) }
+func (s Settings) namedStore() string { return cmp.Or(s.storeURL, s.Store, s.Env.Get("LLM_KIT_STORE")) }
 
 func openStore(ctx context.Context, s Settings, closers *closers) (store.Store, error) {
-	if strings.Contains(s.namedStore(), "://") {
-		return nil, errors.New("the store must be the path of a file, not a URL")
+	if s.SharedStore() {
+		return openDatabase(ctx, s.namedStore(), closers)
 	}
 	path := s.StorePath()
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && !s.CreateStore {

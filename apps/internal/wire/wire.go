@@ -29,6 +29,8 @@ type Settings struct {
 	Record string
 	// Store is the store's path. Zero means the project's own.
 	Store string
+	// storeURL is a database's, with its password: see [StoreFlag].
+	storeURL string
 	// CreateStore is for commands that start work. Others need a store to exist.
 	CreateStore bool
 }
@@ -53,7 +55,9 @@ func Models() fx.Option {
 func Durable() fx.Option { return fx.Module("durable", fx.Provide(openStore, meterOf, durable.New)) }
 
 // Jobs provides the job runner.
-func Jobs() fx.Option { return fx.Module("jobs", fx.Provide(containers, kit.NewJobRunner)) }
+func Jobs() fx.Option {
+	return fx.Module("jobs", fx.Decorate(paced), fx.Provide(containers, kit.NewJobRunner))
+}
 
 func recorder(s Settings, closers *closers) (func(llm.Model) llm.Model, error) {
 	if s.Record == "" {
@@ -70,16 +74,20 @@ func recorder(s Settings, closers *closers) (func(llm.Model) llm.Model, error) {
 
 // Run calls use, a function that returns an error and whose parameters are the
 // parts it needs, built in that order. Then it closes what was opened. Extra
-// holds constructors of the command's own.
+// holds constructors of the command's own. Use may also be an [fx.Option].
 func Run(ctx context.Context, s Settings, use any, extra ...any) error {
 	opened := &closers{}
+	invoke, isOption := use.(fx.Option)
+	if !isOption {
+		invoke = fx.Invoke(use)
+	}
 	app := fx.New(
 		fx.NopLogger,
-		fx.Supply(s, s.Env, s.Redactor, opened),
+		fx.Supply(s, s.guardedEnv(), s.Redactor, opened),
 		fx.Provide(func() context.Context { return ctx }),
 		fx.Provide(extra...),
-		Models(), Durable(), Jobs(), Pipelines(), MCP(),
-		fx.Invoke(use),
+		Models(), Durable(), Jobs(), Pipelines(), MCP(), Workers(),
+		invoke,
 	)
 	// The chain of constructors that led to a fault means nothing to a user.
 	return errors.Join(dig.RootCause(app.Err()), opened.close())

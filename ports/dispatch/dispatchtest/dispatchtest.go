@@ -1,0 +1,165 @@
+// Package dispatchtest is the conformance suite that every dispatcher passes.
+package dispatchtest
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"testing"
+	"time"
+
+	"github.com/llm-kit-go/llm-kit/ports/dispatch"
+	"github.com/llm-kit-go/llm-kit/ports/store"
+)
+
+// Queue is a store with its dispatcher.
+type Queue struct {
+	store.Store
+	dispatch.Sender
+	dispatch.Dispatcher
+}
+
+// Run runs the suite. Open returns a queue on an empty database.
+func Run(t *testing.T, open func(*testing.T) Queue) {
+	for name, test := range map[string]func(*rig){
+		"a run is due until a worker is done":     due,
+		"a resolution wakes a run that was sent":  woken,
+		"a run waits for its owner to leave":      owned,
+		"a placed run stays with an able machine": placed,
+	} {
+		t.Run(name, func(t *testing.T) { test(&rig{t, open(t), make(chan turn)}) })
+	}
+}
+
+type rig struct {
+	*testing.T
+	Queue
+	turns chan turn
+}
+
+// turn is a call of Work, which returns what is sent on done.
+type turn struct {
+	node, run string
+	done      chan bool
+}
+
+func (r *rig) ok(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+func (r *rig) create(id string) store.Lease {
+	lease, err := r.Create(r.Context(), store.Run{ID: id}, store.Facts{Interrupts: []store.Interrupt{{ID: "q"}}})
+	r.ok(err)
+	return lease
+}
+
+func (r *rig) send(id string, placed bool) {
+	r.ok(r.create(id).Release())
+	r.ok(r.Send(r.Context(), dispatch.Order{Run: id, Placed: placed}))
+}
+
+func (r *rig) serve(name string, able bool) (stop func()) {
+	ctx, cancel := context.WithCancel(r.Context())
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		if err := r.Serve(ctx, dispatch.Node{
+			Name: name, Runs: 4, Shares: 1, Log: slog.New(slog.DiscardHandler),
+			Able: func(context.Context, string) bool { return able },
+			Work: func(t dispatch.Ticket) bool {
+				done := make(chan bool, 1)
+				select {
+				case r.turns <- turn{name, t.Run, done}:
+					return <-done
+				case <-ctx.Done():
+					return false
+				}
+			},
+		}); err != nil {
+			r.Error(err)
+		}
+	}()
+	stop = func() { cancel(); <-ended }
+	r.Cleanup(stop)
+	return stop
+}
+
+// next fails unless the next turn is this one, and ends it after calling meanwhile.
+func (r *rig) next(node, run string, done bool, meanwhile ...func()) {
+	r.Helper()
+	select {
+	case t := <-r.turns:
+		defer func() { t.done <- done }()
+		if t.node != node || t.run != run {
+			r.Fatalf("%s got %s, want %s to get %s", t.node, t.run, node, run)
+		}
+		for _, do := range meanwhile {
+			do()
+		}
+	case <-time.After(time.Minute):
+		r.Fatalf("%s never got %s", node, run)
+	}
+}
+
+// quiet fails if a turn comes within several of any dispatcher's rounds.
+func (r *rig) quiet() {
+	r.Helper()
+	select {
+	case t := <-r.turns:
+		t.done <- true
+		r.Fatalf("%s got %s, which is not due there", t.node, t.run)
+	case <-time.After(time.Second):
+	}
+}
+
+func due(r *rig) {
+	if err := r.Send(r.Context(), dispatch.Order{Run: "none"}); !errors.Is(err, store.ErrNoRun) {
+		r.Errorf("Send of an unknown run = %v, want ErrNoRun", err)
+	}
+	r.send("r", false)
+	r.serve("a", false)
+	r.next("a", "r", false)
+	r.next("a", "r", true, func() { r.ok(r.Send(r.Context(), dispatch.Order{Run: "r"})) })
+	r.next("a", "r", true)
+	r.quiet()
+}
+
+func woken(r *rig) {
+	r.ok(r.create("never-sent").Release())
+	r.send("r", false)
+	r.serve("a", false)
+	r.next("a", "r", true)
+	for _, run := range []string{"never-sent", "r"} {
+		_, err := r.Resolve(r.Context(), run, store.Resolution{ID: "q", Body: []byte("yes")})
+		r.ok(err)
+	}
+	r.next("a", "r", true)
+	r.ok(r.Cancel(r.Context(), "r", store.Cancel{}))
+	r.next("a", "r", true)
+	r.quiet()
+}
+
+func owned(r *rig) {
+	lease := r.create("r")
+	r.ok(r.Send(r.Context(), dispatch.Order{Run: "r"}))
+	r.serve("a", false)
+	r.quiet()
+	r.ok(lease.Release())
+	r.next("a", "r", true)
+}
+
+func placed(r *rig) {
+	r.send("r", true)
+	r.serve("unable", false)
+	r.quiet()
+	stop := r.serve("first", true)
+	r.next("first", "r", false)
+	stop()
+	r.serve("second", true)
+	r.quiet()
+	r.serve("first", true)
+	r.next("first", "r", true)
+}
