@@ -127,6 +127,9 @@ func (u *Unit) open(q Question) (*Interrupt, error) {
 	if err := u.run.commit(f); err != nil {
 		return nil, err
 	}
+	u.run.mu.Lock()
+	u.run.fresh = false // A decision can bring the unit back within this pass, to find its journal.
+	u.run.mu.Unlock()
 	u.run.follow(i)
 	return i, nil
 }

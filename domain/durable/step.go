@@ -34,7 +34,10 @@ type Unit struct {
 
 func (r *Run) unit(ctx context.Context, id string) (u *Unit, err error) {
 	u = &Unit{ID: id, run: r}
-	if !r.fresh {
+	r.mu.Lock()
+	fresh := r.fresh
+	r.mu.Unlock()
+	if !fresh {
 		u.past, err = ReadPast(ctx, r.engine.store, r.ID, id)
 		u.numbered = u.past.numbered
 	}
