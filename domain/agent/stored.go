@@ -17,6 +17,13 @@ const RunKind = "chat"
 // sessionUnit is that run's one unit, which waits between turns and never ends.
 const sessionUnit = "chat"
 
+// kept is a history whose latest turn is done, and the end of its journal. Without
+// it each turn would read all those before it.
+type kept struct {
+	history *history
+	end     durable.Bookmark
+}
+
 // runStored owns the session's run for the length of one go.
 func (l *loop) runStored(ctx context.Context, in *Input) (res *Result, err error) {
 	run, err := l.claim(ctx, in != nil)
@@ -24,13 +31,20 @@ func (l *loop) runStored(ctx context.Context, in *Input) (res *Result, err error
 		return nil, err
 	}
 	run.Cap = cmp.Or(l.cfg.Budget, run.Cap)
-	ran := false
-	failure := run.Work(ctx, durable.Pass{}, func(ctx context.Context, u *durable.Unit) (durable.Verdict, error) {
+	ran, last := false, l.session.kept
+	l.session.kept = kept{}
+	failure := run.WorkFrom(ctx, last.end, func(ctx context.Context, u *durable.Unit) (durable.Verdict, error) {
 		if !ran { // A decision that comes in meanwhile is for the next go.
 			ran, l.unit = true, u
-			var h *history
-			if h, err = restore(u.Past()); err == nil {
+			h := last.history
+			if !run.EndsAt(last.end) {
+				h, err = restore(u.Past())
+			}
+			if err == nil {
 				res, err = l.start(ctx, h, in)
+			}
+			if res != nil && h.latest.done {
+				l.session.kept = kept{h, u.Bookmark()}
 			}
 		}
 		return durable.Verdict{State: durable.Waiting}, nil

@@ -13,9 +13,13 @@ import (
 
 func TestChatOnATerminal(t *testing.T) {
 	t.Parallel()
+	typedAhead := make(chan struct{})
 	p, server := chatProject(t, "plugins: [todo]\ntools: {approve: [todo_add]}", func(req modelserver.Request) modelserver.Reply {
 		if req.Prompt == "escape" {
 			return modelserver.Reply{Text: "a\x1b]0;title\x07b"}
+		}
+		if req.Prompt == "add rum" {
+			<-typedAhead
 		}
 		return adder(req)
 	})
@@ -60,6 +64,19 @@ func TestChatOnATerminal(t *testing.T) {
 	after("add gin\r", "[y/N")
 	after("not today\r", "declined this call, so it was not run. not today", "> ")
 	after("escape\r", "a]0;titleb", "> ")
+
+	after("half a line\x03", "Ctrl-D leaves", "> ")
+	after("whole\r", "You said: whole\r", "> ")
+
+	asked := server.Count()
+	after("add rum\r")
+	clitest.Eventually(t, "the model is asked", func() bool { return server.Count() > asked })
+	after("y\r", "y\r\n") // A yes to a question that is not yet on the screen.
+	close(typedAhead)
+	after("", "[y/N")
+	after("\x03", "the call still waits", "> ")
+	after("/resume\r", `todo_add {"text":"rum"}`, "[y/N")
+	after("n\r", "declined this call", "> ")
 
 	long := strings.Repeat("x", 6000)
 	after("read \x1b[200~one\r"+long+"\x1b[201~ please\r", "x please", "> ")

@@ -121,7 +121,7 @@ func TestTheCommandThatGoesOnKeepsEveryLimit(t *testing.T) {
 	p, _ := chatProject(t, "", adder)
 	p.Env = append(p.Env, "LLM_CONFIG_PATH=llm_config.yaml")
 	p.Pipe("hello\n", "chat", "--session", "s", "--allow", "local,metered", "--budget", "0.25").
-		Exits(0, "llm-kit chat --allow local,metered --config ", "llm_config.yaml", " --session s --budget 0.25\n")
+		Exits(0, "llm-kit chat --allow local --allow metered --config ", "llm_config.yaml", " --session s --budget 0.25\n")
 	p.Run("consent", "set", "--metered", "on").Exits(0)
 	p.Pipe("hello\n", "chat", "--session", "s", "--consent", "--budget", "none").Exits(0, "llm-kit chat --consent ", " --budget none\n")
 }

@@ -152,6 +152,8 @@ func TestServiceExampleKeepsAnApprovalOverARestart(t *testing.T) {
 		t.Fatalf("stopped as %s after %d refunds", waiting.Stop, refunds)
 	}
 	approval := "/sessions/ann/approvals/" + waiting.Approvals[0].ID
+	post(approval, `{"approved":true}`, http.StatusBadRequest)
+	post(approval, ``, http.StatusBadRequest)
 	for range 2 {
 		equal(t, "answer", post(approval, `{"approve":true}`, http.StatusOK).Text, "refunded")
 	}

@@ -13,7 +13,7 @@ import (
 
 type body struct {
 	Text    string `json:"text"`
-	Approve bool   `json:"approve"`
+	Approve *bool  `json:"approve"`
 	Reason  string `json:"reason"`
 }
 
@@ -24,7 +24,12 @@ func routes(assistant *agent.Agent) http.Handler {
 			var in body
 			err := durable.CheckID(r.PathValue("session"))
 			if err == nil && r.ContentLength != 0 {
-				err = json.NewDecoder(r.Body).Decode(&in)
+				decoder := json.NewDecoder(r.Body)
+				decoder.DisallowUnknownFields()
+				err = decoder.Decode(&in)
+			}
+			if err == nil && r.PathValue("id") != "" && in.Approve == nil { // A decision cannot be taken back.
+				err = errors.New(`say "approve": true or false`)
 			}
 			if err != nil {
 				http.Error(w, err.Error(), http.StatusBadRequest)
@@ -49,7 +54,7 @@ func routes(assistant *agent.Agent) http.Handler {
 		return s.Query(r.Context(), in.Text)
 	})
 	handle("POST /sessions/{session}/approvals/{id}", func(r *http.Request, s *agent.Session, in body) (_ any, err error) {
-		if in.Approve {
+		if *in.Approve {
 			err = s.Approve(r.Context(), r.PathValue("id"))
 		} else {
 			err = s.Reject(r.Context(), r.PathValue("id"), in.Reason)

@@ -83,6 +83,9 @@ func (c *conversation) interact(ctx context.Context, tools []string) error {
 	for {
 		line, err := c.input.read(ctx, "> ")
 		switch word := strings.TrimSpace(line); {
+		case errors.Is(err, errLineDropped):
+			c.aside("Ctrl-D leaves.")
+			continue
 		case errors.Is(err, io.EOF), word == "/exit", word == "/quit":
 			return nil
 		case err != nil:
@@ -196,10 +199,13 @@ func (c *conversation) verdict(res *agent.Result, err error) error {
 
 func (c *conversation) askApproval(ctx context.Context, call agent.Approval) error {
 	c.showApproval(call)
-	answer, err := c.input.read(ctx, "Run it? [y/N, or a reason why not] ")
-	if errors.Is(err, io.EOF) {
+	answer, err := c.input.ask(ctx, "Run it? [y/N, or a reason why not] ")
+	switch {
+	case errors.Is(err, io.EOF) && c.options.prompt == "" && !c.options.resumes():
+		return errors.New("the call still waits: /resume asks again")
+	case errors.Is(err, io.EOF):
 		return exit(exitWaiting, fmt.Errorf("the call still waits; go on with: %s --resume", c.command()))
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	switch answer = strings.TrimSpace(answer); strings.ToLower(answer) {
@@ -242,16 +248,8 @@ func (c *conversation) command() string {
 }
 
 func (c *conversation) commandWithoutBudget() string {
-	words, consent := []string{"llm-kit", "chat"}, c.options.consent
-	if consent.Policy && consent.Scope == "" {
-		words = append(words, "--consent")
-	}
-	var classes []string
-	for _, class := range consent.Allow {
-		classes = append(classes, string(class))
-	}
+	words := append([]string{"llm-kit", "chat"}, consentWords(c.options.consent)...)
 	for _, flag := range [][2]string{
-		{"consent-scope", consent.Scope}, {"allow", strings.Join(classes, ",")},
 		{"config", c.options.config}, {"model", strings.Join(c.options.models, ",")}, {"store", c.settings.Store}, {"session", c.session.ID()},
 	} {
 		if flag[1] != "" {

@@ -35,7 +35,7 @@ func (a *app) confirmFound(ctx context.Context, cfg kit.Config, servers ...tools
 	}
 	ctx, release := stoppable(ctx)
 	defer release()
-	answer, err := input.read(ctx, "Allow this? [y/N] ")
+	answer, err := input.ask(ctx, "Allow this? [y/N] ")
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}

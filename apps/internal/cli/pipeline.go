@@ -250,16 +250,7 @@ func (v *pipelineVerb) again(verb string) string {
 			words = append(words, fmt.Sprint(count.flag, " ", count.n))
 		}
 	}
-	switch consent := v.pass.Consent; {
-	case consent.Scope != "":
-		words = append(words, "--consent-scope", shellWord(consent.Scope))
-	case consent.Policy:
-		words = append(words, "--consent")
-	default:
-		for _, class := range consent.Allow {
-			words = append(words, "--allow", string(class))
-		}
-	}
+	words = append(words, consentWords(v.pass.Consent)...)
 	v.cmd.Flags().Visit(func(f *pflag.Flag) {
 		if f.Name == "store" || f.Name == "record" {
 			words = append(words, "--"+f.Name, shellWord(f.Value.String()))
