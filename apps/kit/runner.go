@@ -20,17 +20,27 @@ import (
 // in their environment. Containers serves the jobs that name an image, and may be nil.
 func NewJobRunner(backends Backends, router *route.Router, engine *durable.Engine, containers sandbox.Provider) *job.Runner {
 	env := backends.Keys.Env
-	// An outer run's variables must not pass for this one's.
-	vars := slices.DeleteFunc(env.Without(KeyVariables(backends.Registry)...), func(v string) bool { return strings.HasPrefix(v, "JOB_KIT_") })
-	runner := &job.Runner{
+	return &job.Runner{
 		Engine: engine, Registry: backends.Registry, Router: router, Redactor: backends.Keys.Redactor, Consent: env.Consent,
-		Host: host.Provider{Launcher: launcher.Launcher{}, Env: vars}, Containers: containers,
-		Repositories: Repositories(env), Files: rootfs.Open,
+		Host: hostSandbox(backends), Containers: containers,
+		Repositories: Repositories(env), Files: rootfs.Open, Workspaces: env.workspaces(),
 	}
-	if data := env.userDir("XDG_DATA_HOME", filepath.Join(".local", "share")); data != "" {
-		runner.Workspaces = filepath.Join(data, "workspaces")
+}
+
+// hostSandbox runs commands on this machine, without the models' keys or the further variables named.
+func hostSandbox(backends Backends, hidden ...string) sandbox.Provider {
+	vars := backends.Keys.Env.Without(append(KeyVariables(backends.Registry), hidden...)...)
+	// An outer run's variables must not pass for this one's.
+	vars = slices.DeleteFunc(vars, func(v string) bool { return strings.HasPrefix(v, "JOB_KIT_") })
+	return host.Provider{Launcher: launcher.Launcher{}, Env: vars}
+}
+
+// workspaces returns the directory for worktrees, or "" for a user with no home.
+func (e Env) workspaces() string {
+	if data := e.userDir("XDG_DATA_HOME", filepath.Join(".local", "share")); data != "" {
+		return filepath.Join(data, "workspaces")
 	}
-	return runner
+	return ""
 }
 
 // Repositories opens the user's git repositories.

@@ -21,6 +21,7 @@ type Facts struct {
 	source event.Source
 	err    error
 	last   bool
+	later  bool
 }
 
 // Last says that the worker does nothing after this step but return. The step then

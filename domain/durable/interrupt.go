@@ -124,7 +124,7 @@ func (u *Unit) open(q Question) (*Interrupt, error) {
 	f := u.run.facts(u.ID)
 	f.Interrupts = []store.Interrupt{row}
 	f.Emit(q.Attempt, event.Interrupt, i.payload(event.PhaseRequested))
-	if err := u.run.commit(f); err != nil {
+	if err := u.run.commit(u.carry(f)); err != nil {
 		return nil, err
 	}
 	u.run.mu.Lock()

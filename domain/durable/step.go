@@ -29,7 +29,9 @@ type Unit struct {
 
 	mu       sync.Mutex
 	numbered int
-	started  bool
+	// postponed waits for the next write.
+	postponed []*Facts
+	started   bool
 }
 
 func (r *Run) unit(ctx context.Context, id string) (u *Unit, err error) {
@@ -100,6 +102,10 @@ func (u *Unit) record(f *Facts, key string, phase store.Phase, value any) error 
 		return fmt.Errorf("step %s of %s: %w", key, u.ID, err)
 	}
 	f.Records = append(f.Records, store.Record{Unit: u.ID, Key: key, Phase: phase, Body: body})
+	if f.later {
+		u.postpone(f)
+		return nil
+	}
 	if f.last {
 		u.last = f
 		return nil
@@ -110,5 +116,5 @@ func (u *Unit) record(f *Facts, key string, phase store.Phase, value any) error 
 		f.setState(Running, "")
 	}
 	u.mu.Unlock()
-	return u.run.commit(f)
+	return u.run.commit(u.carry(f))
 }

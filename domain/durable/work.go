@@ -118,7 +118,7 @@ func (c *crew) execute(ctx context.Context, s *slot) error {
 	case err != nil:
 		verdict = Verdict{State: Pending}
 	}
-	unchanged := s.State == verdict.State && u.last == nil
+	unchanged := s.State == verdict.State && u.last == nil && u.postponed == nil
 	r.mu.Unlock()
 
 	if ctx.Err() != nil {
@@ -127,7 +127,7 @@ func (c *crew) execute(ctx context.Context, s *slot) error {
 	if !unchanged {
 		f := cmp.Or(u.last, r.facts(id))
 		f.From(&Attempt{}).setState(verdict.State, verdict.Reason) // The end is no model's doing.
-		err = cmp.Or(r.commit(f), err)
+		err = cmp.Or(r.commit(u.carry(f)), err)
 	}
 	return r.leave(s, err)
 }

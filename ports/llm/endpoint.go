@@ -10,6 +10,9 @@ type Endpoint struct {
 	Model string
 	// Key is sent to BaseURL and nowhere else. Empty sends none.
 	Key string
+	// PublicOnly refuses a host that has a private or special-use address. No
+	// proxy is then used, as it would resolve the host unchecked.
+	PublicOnly bool
 	// FirstByte limits the wait for a reply to start. Zero means 10 minutes,
 	// since a reply that is not streamed starts only when it is complete.
 	FirstByte time.Duration

@@ -131,7 +131,7 @@ func (c *Client) open(ctx context.Context, method, ref string, body *payload, la
 	} else if c.query != "" {
 		ref += "?" + c.query
 	}
-	x := &exchange{firstByte: cmp.Or(c.endpoint.FirstByte, 10*time.Minute), idle: cmp.Or(c.endpoint.Idle, 5*time.Minute), last: last}
+	x := &exchange{firstByte: cmp.Or(c.endpoint.FirstByte, 10*time.Minute), idle: cmp.Or(c.endpoint.Idle, 5*time.Minute), last: last, public: c.endpoint.PublicOnly}
 	resp, err := c.send(x.start(ctx, body), method, ref, body.bytes()) //nolint:bodyclose // The exchange closes it.
 	if err != nil {
 		defer x.close()

@@ -18,6 +18,7 @@ type exchange struct {
 	caller context.Context
 	cancel context.CancelFunc
 	body   io.ReadCloser
+	public bool // Only public addresses may be dialled.
 	last   bool // The connection is not to be used again.
 
 	firstByte, idle time.Duration

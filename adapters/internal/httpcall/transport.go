@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/llm-kit-go/llm-kit/adapters/internal/netguard"
 	"github.com/llm-kit-go/llm-kit/adapters/wire"
 )
 
@@ -31,6 +32,13 @@ var transport = sync.OnceValue(func() *http.Transport {
 
 		MaxResponseHeaderBytes: 1 << 20,
 	}
+})
+
+// publicTransport has connections of its own, so that none that it uses went unchecked.
+var publicTransport = sync.OnceValue(func() *http.Transport {
+	t := transport().Clone()
+	t.Proxy, t.DialContext = nil, netguard.Dialer{Permit: netguard.Public, Dial: dial}.DialContext
+	return t
 })
 
 // tunnel uses the environment's proxy only for HTTPS, where it cannot read the key.
@@ -54,7 +62,11 @@ func (Doer) Do(req *http.Request) (*http.Response, error) {
 		// wrapped, which costs a system call and a packet.
 		req.Body, _ = req.GetBody()
 	}
-	resp, err := transport().RoundTrip(req)
+	via := transport
+	if x.public {
+		via = publicTransport
+	}
+	resp, err := via().RoundTrip(req)
 	if err != nil || resp.StatusCode/100 == 2 {
 		return resp, err
 	}
@@ -68,6 +80,9 @@ func (Doer) Do(req *http.Request) (*http.Response, error) {
 
 // describe names a network failure without the address that Go's errors hold.
 func describe(err error) string {
+	if _, ok := errors.AsType[*netguard.RefusedError](err); ok {
+		return "the host has a private or special-use address, and allowPrivateNetwork is not set"
+	}
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {
 		if dns.IsNotFound {
 			return "no such host"

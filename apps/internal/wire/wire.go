@@ -86,7 +86,7 @@ func Run(ctx context.Context, s Settings, use any, extra ...any) error {
 		fx.Supply(s, s.guardedEnv(), s.Redactor, opened),
 		fx.Provide(func() context.Context { return ctx }),
 		fx.Provide(extra...),
-		Models(), Durable(), Jobs(), Pipelines(), MCP(), Workers(),
+		Models(), Durable(), Jobs(), Pipelines(), Councils(), MCP(), Workers(),
 		invoke,
 	)
 	// The chain of constructors that led to a fault means nothing to a user.

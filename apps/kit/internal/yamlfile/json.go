@@ -78,3 +78,11 @@ func (r *jsonReader) value() *yaml.Node {
 	}
 	return n
 }
+
+// Scalar is [Node.Word] for a caller that only looks: any other value is "", and no fault.
+func (n Node) Scalar() string {
+	if !n.Present() {
+		return ""
+	}
+	return n.node.Value
+}

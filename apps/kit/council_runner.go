@@ -1,0 +1,81 @@
+package kit
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+
+	"github.com/llm-kit-go/llm-kit/adapters/rootfs"
+	"github.com/llm-kit-go/llm-kit/domain/council"
+	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/ports/llm"
+	"github.com/llm-kit-go/llm-kit/ports/sandbox"
+	"github.com/llm-kit-go/llm-kit/ports/secret"
+	"github.com/llm-kit-go/llm-kit/ports/toolserver"
+)
+
+// NewCouncilRunner returns the runner of councils. Containers, servers and wrap may
+// be nil. Wrap stands around each call to a model, as a recorder does.
+func NewCouncilRunner(backends Backends, engine *durable.Engine, containers sandbox.Provider, servers toolserver.Connector, wrap func(llm.Model) llm.Model) *council.Runner {
+	env := backends.Keys.Env
+	return &council.Runner{
+		Engine: engine, Redactor: backends.Keys.Redactor, Consent: env.Consent, Servers: servers,
+		Repositories: Repositories(env), Files: rootfs.Open, Keep: keepEvidence,
+		Workspaces: env.workspaces(), Containers: containers,
+		Connect: func(access council.Access) council.Reach {
+			b := backends
+			b.Registry = b.Registry.With(access.Entries...)
+			if access.Cursor != "" {
+				b.Keys.Env.Vars = append(slices.Clone(env.Vars), "LLM_KIT_CURSOR_EXECUTABLE="+access.Cursor)
+			}
+			var hidden []string
+			for _, ref := range access.Credentials {
+				if ref.Source == secret.Env {
+					b.Keys.Redactor.Add(env.Get(ref.Name))
+					hidden = append(hidden, ref.Name)
+				}
+			}
+			return council.Reach{Registry: b.Registry, Router: NewRouter(b, wrap), Host: hostSandbox(b, hidden...)}
+		},
+	}
+}
+
+func keepEvidence(root, run, name string, content []byte) error {
+	if err := HideCouncilRuntime(root); err != nil {
+		return err
+	}
+	return WriteInProject(root, path.Join(councilRuntime, "runs", run, name), content)
+}
+
+// HideCouncilRuntime makes the folder for a project's evidence, which git ignores.
+func HideCouncilRuntime(root string) error {
+	ignore := path.Join(councilRuntime, ".gitignore")
+	if _, err := os.Lstat(path.Join(root, ignore)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return WriteInProject(root, ignore, []byte("*\n"))
+}
+
+// WriteInProject replaces a private file in one step, and follows no link out of
+// the project. It does not sync: what it writes can be made again from the store.
+func WriteInProject(root, name string, content []byte) error {
+	project, err := os.OpenRoot(root)
+	if err != nil {
+		return err
+	}
+	defer project.Close()
+	if err := project.MkdirAll(path.Dir(name), 0o700); err != nil {
+		return err
+	}
+	draft := name + "." + rand.Text()
+	if err = project.WriteFile(draft, content, 0o600); err == nil {
+		err = project.Rename(draft, name)
+	}
+	if err != nil {
+		_ = project.Remove(draft) // It may never have been made.
+	}
+	return err
+}
