@@ -77,6 +77,7 @@ func TestChatOnATerminal(t *testing.T) {
 	after("\x03", "the call still waits", "> ")
 	after("/resume\r", `todo_add {"text":"rum"}`, "[y/N")
 	after("n\r", "declined this call", "> ")
+	after("/resume\r", "no turn to resume", "> ")
 
 	long := strings.Repeat("x", 6000)
 	after("read \x1b[200~one\r"+long+"\x1b[201~ please\r", "x please", "> ")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -92,7 +93,7 @@ func (c *conversation) interact(ctx context.Context, tools []string) error {
 			return err
 		case word == "":
 		case word == "/resume":
-			err = c.turn(ctx, "")
+			err = c.resume(ctx)
 		case word[0] == '/' && !strings.ContainsAny(word[1:], " /\n"):
 			c.notef("/resume goes on with an unfinished turn, and /exit leaves.")
 		default:
@@ -105,6 +106,14 @@ func (c *conversation) interact(ctx context.Context, tools []string) error {
 			c.notef("%v", err)
 		}
 	}
+}
+
+// resume leaves a finished turn alone, whose answer and cost would look like new ones.
+func (c *conversation) resume(ctx context.Context) error {
+	if unfinished, err := c.session.Unfinished(ctx); !unfinished {
+		return cmp.Or(err, agent.ErrNoTurn)
+	}
+	return c.turn(ctx, "")
 }
 
 func (c *conversation) greet(ctx context.Context, tools []string) error {

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"errors"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -16,7 +17,7 @@ func dropTypeahead(terminal *os.File) error {
 		waiting.Set(fd)
 		// Select, since poll does not work on the terminals of macOS.
 		switch n, err := unix.Select(fd+1, &waiting, nil, nil, &unix.Timeval{}); {
-		case err == unix.EINTR: //nolint:errorlint // A bare errno.
+		case errors.Is(err, unix.EINTR):
 			continue
 		case err != nil || n == 0:
 			return err
