@@ -129,7 +129,7 @@ func TestEveryVerbHasHelpWithAnExample(t *testing.T) {
 	}
 	for _, verb := range []string{
 		"consent", "models", "account", "credential", "provider", "version", "doctor",
-		"ask", "chat", "runs", "completion", "mcp", "supervise", "shell-completion",
+		"ask", "chat", "runs", "completion", "mcp", "jobs", "supervise", "shell-completion",
 	} {
 		visit(verb)
 	}
@@ -141,4 +141,7 @@ func TestEveryVerbHasHelpWithAnExample(t *testing.T) {
 func TestVersion(t *testing.T) {
 	out := newUser(t).Run("version").Exits(0).Stdout
 	want(t, out, "mode=source", "version=<nil>", "tag=<nil>", "go="+runtime.Version())
+	if flag := newUser(t).Run("--version").Exits(0).Stdout; flag != out {
+		t.Errorf("--version printed %q, and version %q", flag, out)
+	}
 }

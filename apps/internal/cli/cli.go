@@ -44,6 +44,10 @@ func Main(args []string) int {
 		return a.report(exit(exitRunner, err), nil)
 	}
 	root := a.root()
+	// Cobra's own --version would read the build's details on every start, and print them differently.
+	if len(args) > 0 && args[0] == "--version" {
+		args = append([]string{"version"}, args[1:]...)
+	}
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(context.Background())
 	return a.report(err, cmd)

@@ -24,7 +24,8 @@ func (a *app) jobs() *cobra.Command {
 	cmd.Long = cmd.Short + `.
 
 Exit codes: 0 every job was accepted, 1 a job ended otherwise, 2 usage,
-3 the runner failed or a file is invalid, 4 the run waits for a person, budget or credit.`
+3 the runner failed or a file is invalid, 4 the run waits for a person, budget, credit or quota.`
+	cmd.Example = "  llm-kit jobs run night.yaml --run-id night --detach\n  llm-kit jobs report night"
 	a.storeFlag(cmd)
 	a.jsonFlag(cmd)
 	return cmd
@@ -58,6 +59,7 @@ func (a *app) jobsRun() *cobra.Command {
 func (a *app) jobsRetry() *cobra.Command {
 	return a.newRunCommand(&cobra.Command{
 		Use: "retry RUN", Short: "Start a new run of the jobs that a completed run did not accept",
+		Example: "  llm-kit jobs retry night --run-id night-2 --model claude/opus",
 	}, false, func(id string, _ []string) any {
 		return func(ctx context.Context, engine *durable.Engine) (*job.File, error) {
 			return job.Leftovers(ctx, engine.Store(), id)
@@ -111,6 +113,7 @@ func (a *app) jobsResume() *cobra.Command {
 	var detach bool
 	cmd := &cobra.Command{
 		Use: "resume RUN", Short: "Go on with a run, repeating no call that was recorded", Args: cobra.ExactArgs(1),
+		Example: "  llm-kit jobs resume night\n  llm-kit jobs resume night --budget 20 --detach",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.work(cmd.Context(), &pass, func(ctx context.Context, w *watcher) any {
 				return func(runner *job.Runner) error {

@@ -33,6 +33,7 @@ func (a *app) withEngine(use func(ctx context.Context, engine *durable.Engine, a
 func (a *app) jobsStatus() *cobra.Command {
 	return &cobra.Command{
 		Use: "status RUN", Short: "Show a run's jobs, attempts and spend", Args: cobra.ExactArgs(1),
+		Example: "  llm-kit jobs status night\n  llm-kit jobs status night --json | jq .counts",
 		RunE: a.withEngine(func(ctx context.Context, engine *durable.Engine, args []string) error {
 			snap, err := job.Look(ctx, engine.Store(), a.settings.Redactor, args[0])
 			if err != nil {
@@ -87,6 +88,7 @@ func (a *app) jobsCancel() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use: "cancel RUN", Short: "End a run's unfinished jobs, even while another process runs them", Args: cobra.ExactArgs(1),
+		Example: `  llm-kit jobs cancel night --job rounding --reason "fixed by hand"`,
 		RunE: a.withEngine(func(ctx context.Context, engine *durable.Engine, args []string) error {
 			ended, err := engine.Cancel(ctx, args[0], reason, ids...)
 			if err != nil {
@@ -115,6 +117,7 @@ func (a *app) jobsEvents() *cobra.Command {
 	var out string
 	cmd := &cobra.Command{
 		Use: "events RUN", Short: "Print a run's events as JSON Lines", Args: cobra.ExactArgs(1),
+		Example: "  llm-kit jobs events night --out night.jsonl",
 		RunE: a.withEngine(func(ctx context.Context, engine *durable.Engine, args []string) error {
 			if out == "" {
 				_, err := copyEvents(ctx, engine, args[0], a.stdout)

@@ -14,6 +14,7 @@ import (
 func (a *app) jobsReport() *cobra.Command {
 	return &cobra.Command{
 		Use: "report RUN", Short: "Print a Markdown page of each job's verdict, cost, branch and evidence", Args: cobra.ExactArgs(1),
+		Example: "  llm-kit jobs report night > night.md",
 		RunE: a.withEngine(func(ctx context.Context, engine *durable.Engine, args []string) error {
 			snap, err := job.Look(ctx, engine.Store(), a.settings.Redactor, args[0])
 			if err == nil {
@@ -28,6 +29,7 @@ func (a *app) jobsGC() *cobra.Command {
 	var sweep job.Sweep
 	cmd := &cobra.Command{
 		Use: "gc [RUN]", Short: "Remove the worktrees of ended jobs whose work a branch holds", Args: cobra.MaximumNArgs(1),
+		Example: "  llm-kit jobs gc night --accepted-only",
 		RunE: a.withEngine(func(ctx context.Context, engine *durable.Engine, args []string) error {
 			if len(args) > 0 {
 				// An unset shell variable must not come to mean every run.
