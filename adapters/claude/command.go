@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"slices"
@@ -86,7 +85,9 @@ func withTools(in *codingcli.Invocation, req harness.Request, scratch *codingcli
 	// Naming Dir here brings back its CLAUDE.md, and nothing else of the project's.
 	in.Flag("--add-dir", req.Dir)
 	in.Flag("--add-dir", req.AddDirs...)
-	in.Flag("--settings", scratch.JSON("settings.json", object{"sandbox": sandbox(req, in.Env)}))
+	in.Flag("--settings", scratch.JSON("settings.json", object{
+		"sandbox": sandbox(req, in.Env), "permissions": object{"deny": hidingRules(req.Hidden)},
+	}))
 	in.Env = in.Env.With(
 		"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1",
 		"CLAUDE_ENV_FILE="+scratch.File("env.sh", unsetScript(ownSecrets(in.Env))),
@@ -136,7 +137,7 @@ func sandbox(req harness.Request, env codingcli.Env) object {
 	if req.Network {
 		network = object{"allowedDomains": []string{"*"}}
 	}
-	filesystem := object{"denyRead": []string{filepath.Join(configDir(env), ".credentials.json")}}
+	filesystem := object{"denyRead": append([]string{}, req.Hidden...)}
 	if req.Sandbox == harness.ReadOnly {
 		filesystem["denyWrite"] = append([]string{req.Dir}, req.AddDirs...)
 	}
@@ -154,6 +155,18 @@ func sandbox(req harness.Request, env codingcli.Env) object {
 		"filesystem":        filesystem,
 		"credentials":       object{"envVars": hidden},
 	}
+}
+
+// hidingRules keep the file tools, which work outside the sandbox, away from paths.
+func hidingRules(paths []string) []string {
+	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "[", `\[`, "]", `\]`, "(", `\(`, ")", `\)`)
+	rules := []string{}
+	for _, path := range paths {
+		// With one slash, a pattern would start from the settings file.
+		pattern := "/" + literal.Replace(filepath.ToSlash(path))
+		rules = append(rules, "Read("+pattern+")", "Edit("+pattern+")")
+	}
+	return rules
 }
 
 // Variables that hold Claude Code's own credentials, by prefix. Those of the
@@ -201,10 +214,6 @@ func unsetScript(names []string) []byte {
 		script = append(script, "unset '"+strings.ReplaceAll(name, "'", `'\''`)+"'\n"...)
 	}
 	return script
-}
-
-func configDir(env codingcli.Env) string {
-	return cmp.Or(env.Get("CLAUDE_CONFIG_DIR"), filepath.Join(env.Home(), ".claude"))
 }
 
 // spell writes rules with the capitals that Claude Code uses. It would accept

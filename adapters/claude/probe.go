@@ -75,7 +75,7 @@ func doubtAboutBilling(env codingcli.Env) string {
 		return name + " is set"
 	}
 	for _, path := range []string{
-		filepath.Join(configDir(env), "settings.json"),
+		filepath.Join(env.ClaudeDir(), "settings.json"),
 		"/etc/claude-code/managed-settings.json",
 		"/Library/Application Support/ClaudeCode/managed-settings.json",
 		`C:\Program Files\ClaudeCode\managed-settings.json`,

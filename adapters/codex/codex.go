@@ -29,9 +29,9 @@ func (*Runner) Capabilities() harness.Capabilities {
 			harness.ParamNetwork, harness.ParamAddDirs, harness.ParamCodexConfig, harness.ParamUpstream,
 		},
 		Controls: []harness.Control{
-			{ID: harness.SandboxMode, Emits: "--sandbox"},
-			{ID: harness.NetworkEnable, Emits: "sandbox_workspace_write.network_access=true"},
-			{ID: harness.NetworkDisable, Emits: `sandbox_workspace_write.network_access=false web_search="disabled"`},
+			{ID: harness.SandboxMode, Emits: "default_permissions, or --sandbox for full access"},
+			{ID: harness.NetworkEnable, Emits: "permissions.llm-kit.network.enabled=true"},
+			{ID: harness.NetworkDisable, Emits: `permissions.llm-kit.network.enabled=false web_search="disabled"`},
 			{ID: harness.SkipGitRepoCheck, Emits: "--skip-git-repo-check"},
 			{ID: harness.NoSessionPersistence, Emits: "--ephemeral"},
 			{ID: harness.TextOnlyMode, Emits: "--sandbox read-only, each tool's feature off, and a model catalogue without tools"},

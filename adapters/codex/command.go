@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -109,15 +108,8 @@ func (c *command) withoutTools(catalogue string) {
 }
 
 func (c *command) withTools(req harness.Request, scratch *codingcli.Scratch) {
-	sandbox := cmp.Or(req.Sandbox, harness.WorkspaceWrite)
-	c.Flag("--sandbox", string(sandbox))
-	if sandbox == harness.WorkspaceWrite {
-		c.Flag("--add-dir", req.AddDirs...)
-	}
-	// All of /tmp would be writable, and other runs may be working there.
-	tmp := scratch.Dir("tmp")
-	c.set("sandbox_workspace_write.exclude_slash_tmp", true)
-	c.Env = c.Env.With("TMPDIR=" + tmp)
+	c.confine(req)
+	c.Env = c.Env.With("TMPDIR=" + scratch.Dir("tmp"))
 
 	// A login shell reads the user's profile, and so gets back the keys that we removed.
 	c.set("allow_login_shell", false)
@@ -136,6 +128,29 @@ func (c *command) withTools(req harness.Request, scratch *codingcli.Scratch) {
 	}
 }
 
+// confine uses a permission profile, since the modes of --sandbox cannot deny a read.
+func (c *command) confine(req harness.Request) {
+	if req.Sandbox == harness.FullAccess {
+		c.Flag("--sandbox", string(harness.FullAccess))
+		return
+	}
+	// All of /tmp would be writable, and other runs may be working there.
+	base, rules := ":read-only", []string{`":slash_tmp"="read"`}
+	if req.Sandbox != harness.ReadOnly {
+		base = ":workspace"
+		c.Flag("--add-dir", req.AddDirs...)
+	}
+	for _, path := range req.Hidden {
+		// A path with these characters is taken for a glob, and a glob matches only files.
+		pattern := strings.NewReplacer("[", "[[]", "]", "[]]", "*", "[*]", "?", "[?]").Replace(path)
+		if rules = append(rules, toml(pattern)+`="deny"`); pattern != path {
+			rules = append(rules, toml(pattern+"/**")+`="deny"`)
+		}
+	}
+	c.Flag("--config", fmt.Sprintf("permissions.llm-kit={extends=%q,filesystem={%s},network={enabled=%t}}", base, strings.Join(rules, ","), req.Network))
+	c.set("default_permissions", "llm-kit")
+}
+
 // denySubagents needs all three settings: each model goes by a different one.
 func (c *command) denySubagents() {
 	c.set("agents.enabled", false)
@@ -144,7 +159,6 @@ func (c *command) denySubagents() {
 }
 
 func (c *command) setNetwork(on bool) {
-	c.set("sandbox_workspace_write.network_access", on)
 	if on {
 		c.Apply(harness.NetworkEnable)
 		return

@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,9 +16,8 @@ const maxSkillDepth = 6
 func (c *command) withoutSkills() {
 	c.set("skills.bundled.enabled", false)
 	c.set("skills.include_instructions", false)
-	codexHome := cmp.Or(c.Env.Get("CODEX_HOME"), filepath.Join(c.Env.Home(), ".codex"))
 	var rules []string
-	for _, root := range []string{codexHome, filepath.Join(c.Env.Home(), ".agents"), "/etc/codex"} {
+	for _, root := range []string{c.Env.CodexDir(), filepath.Join(c.Env.Home(), ".agents"), "/etc/codex"} {
 		for _, path := range findSkills(filepath.Join(root, "skills"), maxSkillDepth) {
 			rules = append(rules, fmt.Sprintf("{path=%s,enabled=false}", toml(path)))
 		}

@@ -85,14 +85,18 @@ func permit(in *codingcli.Invocation, req harness.Request) permissions {
 		return p
 	}
 	in.Apply(harness.SandboxMode)
-	p.Read = json.RawMessage(`{"*":"allow","*.env":"deny","*.env.*":"deny","*.env.example":"allow"}`)
-	p.Glob, p.Grep, p.List, p.Todo = allow, allow, allow, allow
+	hiding := hidingRules(req)
+	p.Read = json.RawMessage(`{"*":"allow","*.env":"deny","*.env.*":"deny","*.env.example":"allow"` + hiding + `}`)
+	p.Glob, p.List, p.Todo = allow, allow, allow
+	if hiding == "" { // The rules for grep see what is sought, and not where.
+		p.Grep = allow
+	}
 
 	noWrites := req.Denies(harness.FilesystemWrite)
 	if !noWrites && req.Sandbox != harness.ReadOnly {
 		// Git runs what its hooks and config name, and OpenCode its plugins.
 		p.Edit = json.RawMessage(`{"*":"allow",".git":"deny",".git/*":"deny","*/.git":"deny","*/.git/*":"deny",` +
-			`"*.opencode/*":"deny","*opencode.json":"deny","*opencode.jsonc":"deny"}`)
+			`"*.opencode/*":"deny","*opencode.json":"deny","*opencode.jsonc":"deny"` + hiding + `}`)
 	}
 	if noWrites || req.Denies(harness.ShellExec) {
 		in.Apply(harness.DisallowedTools)
@@ -106,6 +110,22 @@ func permit(in *codingcli.Invocation, req harness.Request) permissions {
 		in.Apply(harness.NetworkDisable)
 	}
 	return p
+}
+
+// hidingRules returns more members for an object of rules, which deny the hidden paths
+// in the agent's reach. OpenCode matches paths from the repository's root, which may lie
+// above Dir, and keeps its tools inside that.
+func hidingRules(req harness.Request) (members string) {
+	root := codingcli.ProjectRoot(req.Dir)
+	for _, path := range req.Hidden {
+		if rel, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(rel) {
+			for _, pattern := range []string{"*" + rel, "*" + rel + "/*"} {
+				quoted, _ := json.Marshal(filepath.ToSlash(pattern)) // A string always encodes.
+				members += "," + string(quoted) + `:"deny"`
+			}
+		}
+	}
+	return members
 }
 
 func provider(req harness.Request) object {

@@ -27,6 +27,8 @@ type Backends struct {
 	Registry *route.Registry
 	// Door may be nil; see [route.Config].
 	Door route.Door
+	// Store is the path of the store's file, if it is not in the project's .llm-kit/state.
+	Store string
 }
 
 // NewRouter returns the call path over every kind of model. Wrap may be nil; see
@@ -96,8 +98,11 @@ func NewService(ep llm.Endpoint) (Service, error) {
 	return nil, fmt.Errorf("unknown dialect %q", ep.Dialect)
 }
 
-// Runner returns the coding CLI of one of [route.HarnessKinds].
-func (b Backends) Runner(kind string) harness.Runner {
+// Runner returns the coding CLI of one of [route.HarnessKinds], with the user's keys
+// and our store hidden from its agent.
+func (b Backends) Runner(kind string) harness.Runner { return discreet{b.program(kind), b} }
+
+func (b Backends) program(kind string) harness.Runner {
 	// A runner hides the usual key variables from its CLI, but cannot know the user's own.
 	usual := KeyVariables(route.NewRegistry())
 	own := slices.DeleteFunc(KeyVariables(b.Registry), func(name string) bool { return slices.Contains(usual, name) })

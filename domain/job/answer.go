@@ -128,6 +128,9 @@ func (r *round) call(ctx context.Context, leg int, prompt string) (*durable.Atte
 	}
 	call := r.legs[leg].ask(r.prompt.System, prompt, dir)
 	call.Request.User = r.user()
+	if r.site != nil && call.Harness != nil && !call.Harness.TextOnly {
+		call.Harness.Origin = r.Directory
+	}
 	return r.unit.Call(ctx, r.Router, durable.Call{Call: call, Key: r.answerKey(leg), Note: map[string]any{"budget_no": r.no}})
 }
 

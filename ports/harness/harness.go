@@ -55,6 +55,15 @@ type Request struct {
 
 	Controls
 
+	// Hidden holds the absolute paths of files and directories that the agent must
+	// neither read nor change, short of [FullAccess]. Runners add the CLIs' own logins.
+	Hidden []string `json:"-"`
+	// Origin is the user's directory of which Dir is a copy. Zero means Dir itself.
+	// Its environment files and our records in it are hidden, as are those of Project.
+	Origin string `json:"-"`
+	// Project is the directory in which the user started the program, if any.
+	Project string `json:"-"`
+
 	// Upstream, if set, takes the place of the CLI's own provider and login.
 	Upstream *Upstream `json:"-"`
 	// Env holds NAME=value entries to add to the CLI's environment. They pass

@@ -54,7 +54,8 @@ func (in *Invocation) Flag(name string, values ...string) {
 // Apply records controls that the command carries.
 func (in *Invocation) Apply(ids ...harness.ControlID) { in.Applied = append(in.Applied, ids...) }
 
-// Plan builds the command for a request, whose Dir is now always set.
+// Plan builds the command for a request, whose Dir is now always set. Each of its
+// Hidden paths now exists, has no link in it, and lies under no other.
 type Plan func(req harness.Request, scratch *Scratch) (*Invocation, error)
 
 // Run carries out a request that has passed its runner's Check.
@@ -94,6 +95,7 @@ func (p Program) run(ctx context.Context, req harness.Request, plan Plan, decode
 	if req.Dir == "" || req.TextOnly {
 		req.Dir = scratch.Dir(WorkDir)
 	}
+	req.Hidden = hidden(req, p.Env)
 	in, err := plan(req, scratch)
 	if err := cmp.Or(err, scratch.err); err != nil {
 		return nil, err
