@@ -43,8 +43,8 @@ func Models() fx.Option {
 		func(env kit.Env, redactor *redact.Redactor, keychain secret.Store) kit.Keys {
 			return kit.Keys{Env: env, Redactor: redactor, Keychain: keychain}
 		},
-		func(keys kit.Keys, registry *route.Registry) kit.Backends {
-			return kit.Backends{Keys: keys, Registry: registry, Door: frontdoor.Private(keys)}
+		func(s Settings, keys kit.Keys, registry *route.Registry) kit.Backends {
+			return kit.Backends{Keys: keys, Registry: registry, Door: frontdoor.Private(keys), Store: s.StorePath()}
 		},
 		recorder,
 		kit.NewRouter,
