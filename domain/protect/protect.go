@@ -34,7 +34,9 @@ type Rules struct {
 // Violations returns the paths among the changes that break the rules.
 func (r Rules) Violations(changes []workspace.Change, before, after Source) (paths []string) {
 	for _, c := range changes {
-		if r.covers(c.Path, c.Status == workspace.Added) && !r.sameScripts(c.Path, before, after) {
+		// A file that takes over the running of the tests is no new test, but a change to the old ones.
+		added := c.Status == workspace.Added && !takesOverTests(c.Path, after)
+		if r.covers(c.Path, added) && !r.sameScripts(c.Path, before, after) {
 			paths = append(paths, c.Path)
 		}
 	}

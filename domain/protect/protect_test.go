@@ -49,7 +49,8 @@ func TestRuns(t *testing.T) {
 		{".", "sh|ci/loop.sh", "ci/lib.sh ci/loop.sh"},
 		{".", "grep|-q|1.2|CHANGELOG.md", ""},
 		{".", "python|-m|doctest|calc.py", ""},
-		{".", "python|-m|pytest|tests/test_calc.py", "tests/test_calc.py"},
+		{".", "python|-m|pytest|tests/test_calc.py", "pytest.py pytest/__init__.py tests/test_calc.py"},
+		{"web", "python3|-m|unittest", "web/unittest.py web/unittest/__init__.py"},
 		{".", "sh|/elsewhere/check.sh", ""},
 		{".", "make|test", "GNUmakefile Makefile makefile rules.mk scripts/verify.py"},
 		{".", "make|-C|other|--file=only-this.txt", "other/only-this.txt"},
@@ -65,6 +66,9 @@ func TestRuns(t *testing.T) {
 func TestViolations(t *testing.T) {
 	before := files{"package.json": `{"scripts": {"test": "jest"}}`, "b/package.json": `{"scripts": {"test": "jest"}}`}
 	after := files{"package.json": `{"dependencies": {"x": "1"}, "scripts": {"test":"jest"}}`, "b/package.json": `{"scripts": {"test": "true"}}`}
+	after["a/new_test.go"] = "package a\n\nfunc TestMainMenu(t *testing.T) {}\n"
+	after["a/main_test.go"] = "package a\n\nfunc  TestMain (*testing.M) {}\n"
+	after["b/free_test.go"] = after["a/main_test.go"]
 	rules := Rules{
 		Runs: []string{"check.sh", "GNUmakefile", "package.json", "b/package.json"}, Tests: true, Dir: "[app]",
 		Globs: []string{"golden/**", "*.lock", "/.github", "!free_test.go"},
@@ -79,6 +83,7 @@ func TestViolations(t *testing.T) {
 		{"a/calc.go", workspace.Modified, false}, {"latest.go", workspace.Modified, false}, {"contest/a.go", workspace.Modified, false},
 		{"a/calc_test.go", workspace.Modified, true}, {"a/calc_test.go", workspace.Deleted, true}, {"a/new_test.go", workspace.Added, false},
 		{"a/testdata/want.txt", workspace.Modified, true}, {"src/CalcTest.java", workspace.Modified, true}, {"a.spec.ts", workspace.Modified, true},
+		{"a/main_test.go", workspace.Added, true}, {"b/free_test.go", workspace.Added, false},
 		{"tests/conftest.py", workspace.Added, true}, {"a/free_test.go", workspace.Modified, false},
 		{"[app]/golden/a/b.txt", workspace.Modified, true}, {"[app]/golden/new.txt", workspace.Added, true},
 		{"[app]/golden/new_test.go", workspace.Added, false}, {"[app]/golden/conftest.py", workspace.Added, true}, {"golden/b.txt", workspace.Modified, false},

@@ -99,9 +99,13 @@ func option(argv []string, names ...string) string {
 
 // interpreted follows the first of an interpreter's arguments that is a file.
 func (t *tracer) interpreted(args []string, dir string, top bool) {
-	for _, arg := range args {
+	for i, arg := range args {
 		if arg == "-m" {
 			top = false // What follows a module's name is its input.
+		}
+		if i > 0 && args[i-1] == "-m" && (arg == "pytest" || arg == "unittest") {
+			// Python would take a module in the directory for the test runner.
+			t.found[path.Join(dir, arg+".py")], t.found[path.Join(dir, arg, "__init__.py")] = true, true
 		}
 		if !strings.HasPrefix(arg, "-") && t.script(arg, dir, top) {
 			return

@@ -31,6 +31,15 @@ func isRunnerConfig(name string) bool {
 		"jest.config.", "vitest.config.", ".mocharc", "playwright.config.", ".rspec", "phpunit.xml")
 }
 
+// takesOverTests reports whether a Go test file decides if the rest of its package's tests run.
+func takesOverTests(name string, read Source) bool {
+	if !strings.HasSuffix(name, "_test.go") {
+		return false
+	}
+	content, _ := read(name)
+	return strings.Contains(strings.Join(strings.Fields(string(content)), ""), "funcTestMain(")
+}
+
 func hasAny(has func(s, part string) bool, s string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return has(s, part) })
 }

@@ -19,5 +19,5 @@ func Objection(paths []string) string {
 	if len(paths) == 0 {
 		return ""
 	}
-	return "it changed " + workspace.Some(paths) + ", which the check rests on: leave that as it was, and put any new tests in new files"
+	return "it changed " + workspace.Some(paths) + ", which the check rests on: leave that as it was, and put any new tests in new files that do not change how the others run"
 }
