@@ -25,6 +25,9 @@ const (
 	cachesDir   = "/caches"
 )
 
+// keysFile holds a project's keys for models. A check that runs in place has the project mounted.
+const keysFile = ".llm-kit/.env"
+
 const (
 	offline container.NetworkMode = "none"
 	online  container.NetworkMode = "bridge"
@@ -115,10 +118,13 @@ func (b blueprint) mounts() []mount.Mount {
 		mounts = append(mounts, bind(filepath.Join(b.spec.Dir, ".git"), workDir+"/.git", true))
 	}
 	for _, records := range workspace.RecordDirs() {
-		// A mount point cannot be renamed, which would take the records from under their cover.
-		if parent := path.Dir(records); b.holds(records) {
+		// A mount point cannot be renamed, which would take the records or keys from under their cover.
+		if parent := path.Dir(records); b.holds(records) || parent == path.Dir(keysFile) && b.holds(keysFile) {
 			mounts = append(mounts, bind(filepath.Join(b.spec.Dir, parent), path.Join(workDir, parent), true))
 		}
+	}
+	if b.holds(keysFile) {
+		mounts = append(mounts, bind("/dev/null", path.Join(workDir, keysFile), true))
 	}
 	for variable, dir := range b.spec.Caches {
 		mounts = append(mounts, bind(dir, path.Join(cachesDir, variable), true))

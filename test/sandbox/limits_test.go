@@ -109,6 +109,12 @@ func TestCheckoutsGitAndRecordsAreGuarded(t *testing.T) {
 	fails(r, "mv .llm-kit moved", "busy")
 }
 
+func TestProjectsKeysAreHidden(t *testing.T) {
+	r, _ := open(t, sandbox.Spec{Dir: directory(t, "mkdir .llm-kit; echo KEY=dummy >.llm-kit/.env; echo plain >.llm-kit/models.yaml")})
+	r.Prints(sh("cat .llm-kit/.env .llm-kit/models.yaml"), "plain")
+	fails(r, "mv .llm-kit moved", "busy")
+}
+
 func TestLinksInTheDirectoryAreNotMounted(t *testing.T) {
 	outside := directory(t, "mkdir state; echo secret >key")
 	r, _ := open(t, sandbox.Spec{Dir: directory(t, "ln -s "+outside+" .git; ln -s "+outside+" .llm-kit")})
