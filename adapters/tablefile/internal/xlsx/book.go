@@ -1,13 +1,13 @@
 // Package xlsx streams the cells of one sheet in or out of a workbook.
 //
 // The usual library, excelize, runs about two milliseconds of set-up in every
-// program that links it, and holds a workbook in memory. The tests use it as an
-// independent check.
+// program that links it. Every command would pay that, xlsx or not, and start-up
+// must stay within ten times that of an empty Go program. The tests use excelize
+// as an independent check.
 package xlsx
 
 import (
 	"archive/zip"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -24,6 +24,8 @@ const (
 	maxSheetBytes = 8 << 30
 	// maxPartBytes limits each part that is held in memory, above all the shared texts.
 	maxPartBytes = 512 << 20
+	// textOverhead is about what a shared text takes in memory, apart from its bytes.
+	textOverhead = 32
 )
 
 type book struct {
@@ -31,6 +33,8 @@ type book struct {
 	texts    []string
 	formats  []string // By style.
 	from1904 bool
+	// uncalculated means that the writer left the formulas for a spreadsheet to work out.
+	uncalculated bool
 }
 
 type sheetRef struct {
@@ -63,6 +67,9 @@ func Open(in *os.File, name string) (*Sheet, error) {
 		Settings struct {
 			From1904 bool `xml:"date1904,attr"`
 		} `xml:"workbookPr"`
+		Calculation struct {
+			OnLoad bool `xml:"fullCalcOnLoad,attr"`
+		} `xml:"calcPr"`
 		Sheets []sheetRef `xml:"sheets>sheet"`
 	}
 	var relations struct {
@@ -71,7 +78,7 @@ func Open(in *os.File, name string) (*Sheet, error) {
 	if err := errors.Join(b.decode("workbook.xml", &index), b.decode("_rels/workbook.xml.rels", &relations)); err != nil {
 		return nil, err
 	}
-	b.from1904 = index.Settings.From1904
+	b.from1904, b.uncalculated = index.Settings.From1904, index.Calculation.OnLoad
 	targets := map[string]string{}
 	for _, r := range relations.All {
 		switch targets[r.ID] = r.Target; path.Base(r.Type) {
@@ -132,7 +139,7 @@ func (b *book) hasData(target string) (bool, error) {
 }
 
 // open returns a part's XML. Its reader holds nothing that needs closing.
-func (b *book) open(target string, limit uint64) (*xml.Decoder, error) {
+func (b *book) open(target string, limit uint64) (*elements, error) {
 	name := path.Join("xl", target)
 	if path.IsAbs(target) {
 		name = target[1:]
@@ -145,7 +152,7 @@ func (b *book) open(target string, limit uint64) (*xml.Decoder, error) {
 		return nil, fmt.Errorf("its part %s is over the limit of %d MiB: save the table as CSV", name, limit>>20)
 	}
 	r, err := part.Open()
-	return xml.NewDecoder(r), err
+	return newElements(r), err
 }
 
 func (b *book) decode(target string, into any) error {
@@ -153,11 +160,11 @@ func (b *book) decode(target string, into any) error {
 	if err != nil {
 		return err
 	}
-	return damaged(d.Decode(into))
+	return d.whole(into)
 }
 
 func damaged(err error) error {
-	if err == nil || errors.Is(err, io.EOF) {
+	if err == nil || errors.Is(err, io.EOF) || errors.Is(err, errTooLarge) {
 		return err
 	}
 	return fmt.Errorf("the workbook is damaged: %w", err)
@@ -173,29 +180,20 @@ func (t richText) String() string { return unescape(t.Whole + strings.Join(t.Run
 
 func (b *book) readTexts(target string) error {
 	d, err := b.open(target, maxPartBytes)
-	for err == nil {
+	for size := 0; err == nil; {
 		var text richText
-		if err = nextElement(d, "si", &text); err == nil {
-			b.texts = append(b.texts, text.String())
+		if err = d.next("si", &text); err != nil {
+			break
+		}
+		b.texts = append(b.texts, text.String())
+		if size += textOverhead + len(b.texts[len(b.texts)-1]); size > maxPartBytes {
+			return fmt.Errorf("its shared texts are over the limit of %d MiB: save the table as CSV", maxPartBytes>>20)
 		}
 	}
 	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
-}
-
-// nextElement decodes the next element of the given name, or returns io.EOF.
-func nextElement(d *xml.Decoder, name string, into any) error {
-	for {
-		token, err := d.Token()
-		if err != nil {
-			return damaged(err)
-		}
-		if start, ok := token.(xml.StartElement); ok && start.Name.Local == name {
-			return damaged(d.DecodeElement(into, &start))
-		}
-	}
 }
 
 func (b *book) readFormats(target string) error {

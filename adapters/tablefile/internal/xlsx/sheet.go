@@ -2,7 +2,9 @@ package xlsx
 
 import (
 	"encoding/xml"
+	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 
@@ -19,7 +21,7 @@ const (
 // Sheet is a sheet being read.
 type Sheet struct {
 	book *book
-	xml  *xml.Decoder
+	xml  *elements
 	line int
 }
 
@@ -32,6 +34,24 @@ type rawCell struct {
 	Inline  richText `xml:"is"`
 }
 
+// rawCells are those of one row.
+type rawCells []rawCell
+
+// UnmarshalXML adds one cell, unless the row is full.
+func (cells *rawCells) UnmarshalXML(d *xml.Decoder, start xml.StartElement) error {
+	if len(*cells) == maxColumns {
+		return fmt.Errorf("a row has over %d cells", maxColumns)
+	}
+	*cells = append(*cells, rawCell{})
+	return d.DecodeElement(&(*cells)[len(*cells)-1], &start)
+}
+
+// lacksResult reports whether a cell has a formula that nothing has worked out.
+// XlsxWriter, and so pandas, saves a zero in place of the result.
+func (b *book) lacksResult(c rawCell) bool {
+	return c.Formula != nil && (c.Value == nil || *c.Value == "" && c.Type != "str" || *c.Value == "0" && b.uncalculated)
+}
+
 func (b *book) sheet(target string) (*Sheet, error) {
 	d, err := b.open(target, maxSheetBytes)
 	return &Sheet{book: b, xml: d}, err
@@ -41,14 +61,17 @@ func (b *book) sheet(target string) (*Sheet, error) {
 // value that was saved with it.
 func (s *Sheet) Next() (table.Row, error) {
 	var raw struct {
-		Line  int       `xml:"r,attr"`
-		Cells []rawCell `xml:"c"`
+		Line  int      `xml:"r,attr"`
+		Cells rawCells `xml:"c"`
 	}
-	if err := nextElement(s.xml, "row", &raw); err != nil {
+	if err := s.xml.next("row", &raw); errors.Is(err, io.EOF) {
 		return table.Row{}, err
+	} else if err != nil {
+		return table.Row{}, fmt.Errorf("at or after row %d: %w", s.line+1, err)
 	}
 	s.line = max(raw.Line, s.line+1)
 	row := table.Row{Line: s.line, Cells: make([]table.Cell, 0, len(raw.Cells))}
+	size := 0
 	for _, c := range raw.Cells {
 		column := 0
 		for _, letter := range strings.TrimRight(c.Ref, "0123456789") {
@@ -59,13 +82,16 @@ func (s *Sheet) Next() (table.Row, error) {
 		if gap := column - 1 - len(row.Cells); gap > 0 {
 			row.Cells = append(row.Cells, make([]table.Cell, gap)...)
 		}
-		if c.Formula != nil && (c.Value == nil || *c.Value == "" && c.Type != "str") {
-			row.Fault = "cell " + c.Ref + " has a formula with no saved value: open the file in a spreadsheet and save it"
+		if s.book.lacksResult(c) {
+			row.Fault = "cell " + c.Ref + " has a formula with no saved value: open the file in a spreadsheet, recalculate and save it"
 			c.Type, c.Value = "str", new("="+*c.Formula)
 		}
 		cell, err := s.book.cell(c)
 		if err != nil {
 			return row, err
+		}
+		if size += len(cell.Text); size > maxElementBytes { // Its cells may all share one long text.
+			return row, fmt.Errorf("row %d: %w", s.line, errTooLarge)
 		}
 		row.Cells = append(row.Cells, cell)
 	}

@@ -28,11 +28,19 @@ func builtInFormats() map[int]string {
 var (
 	// literals are the parts of a format that stand for no part of the value.
 	literals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].|(?i:general)`) })
+	// masks are the formats of codes that are stored as numbers, such as 00000\-0000 or "A"000.
+	masks = sync.OnceValue(func() *regexp.Regexp {
+		const literal = `"[^"0]*"|\\[^0]|[-() ]`
+		return regexp.MustCompile(`^(?:` + literal + `)*0(?:` + literal + `)*0(?:0|` + literal + `)*$`)
+	})
 	// escapes is how a workbook spells a character that XML cannot hold.
 	escapes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`) })
 )
 
 const secondsADay = 24 * 60 * 60
+
+// falseLeapDay is the number of 29 February 1900, which Excel counts although there was none.
+const falseLeapDay = 60
 
 // dayZero is the day from which dates are counted, right from March 1900 on.
 func dayZero() time.Time { return time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC) }
@@ -55,20 +63,47 @@ func numberCell(stored, format string, from1904 bool) table.Cell {
 	case format == "" || n < 0:
 	case strings.Trim(format, "0") == "" && n == math.Trunc(n):
 		cell.Text = strings.Repeat("0", max(len(format)-len(cell.Text), 0)) + cell.Text
+	case masks().MatchString(format) && strings.Trim(cell.Text, "0123456789") == "":
+		return table.Text(masked(cell.Text, format))
 	case strings.Contains(strings.ToLower(format), "[h"): // A length of time, not a date.
 	case n < 3e6 && strings.ContainsAny(literals().ReplaceAllString(format, ""), "ymdhsYMDHS"):
-		layout := time.DateTime
-		if n < 1 {
-			layout = time.TimeOnly
-		} else if n == math.Trunc(n) {
-			layout = time.DateOnly
-		}
-		if from1904 {
-			n += 1462
-		}
-		cell.Kind, cell.Text = table.Date, time.Unix(dayZero().Unix()+int64(math.Round(n*secondsADay)), 0).UTC().Format(layout)
+		cell.Kind, cell.Text = table.Date, dateText(n, format, from1904)
 	}
 	return cell
+}
+
+// dateText spells a count of days. It has fractions of a second if the format shows them.
+func dateText(days float64, format string, from1904 bool) string {
+	layout, precision := time.DateTime+".999", time.Second
+	if days < 1 {
+		layout = time.TimeOnly + ".999"
+	} else if days == math.Trunc(days) {
+		layout = time.DateOnly
+	}
+	if strings.Contains(strings.ToLower(format), "s.0") {
+		precision = time.Millisecond
+	}
+	if from1904 {
+		days += 1462
+	} else if days < falseLeapDay {
+		days++
+	}
+	return time.UnixMilli(dayZero().UnixMilli() + int64(math.Round(days*secondsADay*1000))).UTC().Round(precision).Format(layout)
+}
+
+// masked puts digits in the places of a format's zeros, from the right. The first
+// place takes any that are left over.
+func masked(digits, format string) string {
+	pieces := strings.Split(strings.NewReplacer(`"`, "", `\`, "").Replace(format), "0")
+	places := len(pieces) - 1
+	digits = strings.Repeat("0", max(places-len(digits), 0)) + digits
+	spare := len(digits) - places
+	var text strings.Builder
+	text.WriteString(pieces[0] + digits[:spare])
+	for i, piece := range pieces[1:] {
+		text.WriteString(digits[spare+i:spare+i+1] + piece)
+	}
+	return text.String()
 }
 
 // storedNumber returns the number that stands for a cell, and its format. It
@@ -85,11 +120,14 @@ func storedNumber(c table.Cell) (stored, format string, ok bool) {
 			seconds := t.Unix() - dayZero().Unix()
 			if layout == time.TimeOnly {
 				seconds = int64(t.Hour()*3600 + t.Minute()*60 + t.Second())
+			} else if seconds < (falseLeapDay+1)*secondsADay {
+				seconds -= secondsADay
 			}
 			if c.Format != "" {
 				format = c.Format
 			}
-			return strconv.FormatFloat(float64(seconds)/secondsADay, 'f', -1, 64), format, seconds >= 0
+			days := (float64(seconds) + float64(t.Nanosecond())/1e9) / secondsADay
+			return strconv.FormatFloat(days, 'f', -1, 64), format, days >= 1 || layout == time.TimeOnly
 		}
 	}
 	return "", "", false

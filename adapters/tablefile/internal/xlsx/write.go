@@ -140,7 +140,8 @@ func (w *Writer) Close() error {
 		`<fonts><font><sz val="11"/><name val="Calibri"/></font></fonts>`+
 		`<fills><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill></fills>`+
 		`<borders><border/></borders><cellStyleXfs><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>`+
-		`<cellXfs><xf numFmtId="0" fontId="0" fillId="0" borderId="0" xfId="0"/>`+styles.String()+`</cellXfs></styleSheet>`)
+		`<cellXfs><xf numFmtId="0" fontId="0" fillId="0" borderId="0" xfId="0"/>`+styles.String()+`</cellXfs>`+
+		`<cellStyles><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>`)
 	if err != nil {
 		return err
 	}

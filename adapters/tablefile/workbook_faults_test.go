@@ -1,0 +1,97 @@
+package tablefile_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/llm-kit-go/llm-kit/adapters/tablefile"
+	"github.com/llm-kit-go/llm-kit/ports/table/tabletest"
+)
+
+// rawWorkbook packs a workbook with one column, and the given XML for its settings, shared text and further rows.
+func rawWorkbook(t *testing.T, settings, text, rows string) tablefile.File {
+	t.Helper()
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	for name, content := range map[string]string{
+		"xl/workbook.xml":            `<workbook><sheets><sheet name="a" id="1"/></sheets>` + settings + `</workbook>`,
+		"xl/_rels/workbook.xml.rels": `<r><Relationship Id="1" Target="sheet.xml"/><Relationship Type="sharedStrings" Target="texts.xml"/></r>`,
+		"xl/texts.xml":               `<sst><si><t>` + text + `</t></si></sst>`,
+		"xl/sheet.xml":               `<worksheet><row><c t="str"><v>text</v></c></row>` + rows + `</worksheet>`,
+	} {
+		part, err := archive.Create(name)
+		ok(t, err)
+		_, err = io.WriteString(part, content)
+		ok(t, err)
+	}
+	ok(t, archive.Close())
+	return fileOf(t, "t.xlsx", packed.String())
+}
+
+func TestASmallWorkbookCannotUnpackWithoutEnd(t *testing.T) {
+	long := strings.Repeat("x", tablefile.MaxRowBytes+1<<20)
+	for name, tc := range map[string]struct{ text, row, want string }{
+		"a long cell":        {"", `<c t="str"><v>` + long + `</v></c>`, "at or after row 2: a row, a text"},
+		"a long shared text": {long, "", "over the limit of 16 MiB"},
+		"a text many times":  {long[:1<<20], strings.Repeat(`<c t="s"><v>0</v></c>`, 17), "row 2: a row, a text"},
+		"too many cells":     {"", strings.Repeat("<c/>", 20_000), "over 16384 cells"},
+	} {
+		if _, err := rowsOf(t, rawWorkbook(t, "", tc.text, "<row>"+tc.row+"</row>")); err == nil || !strings.Contains(err.Error(), tc.want) {
+			t.Errorf("%s: error = %v, want %q", name, err, tc.want)
+		}
+	}
+}
+
+func TestTheZeroThatStandsInForAFormulasResultIsNoValue(t *testing.T) {
+	const row = `<row><c r="A2"><f>B2</f><v>0</v></c></row>`
+	equal(t, tabletest.Texts(t, rawWorkbook(t, "", "", row))[1], []string{"0"})
+	rows, err := rowsOf(t, rawWorkbook(t, `<calcPr fullCalcOnLoad="1"/>`, "", row))
+	if ok(t, err); !strings.Contains(rows[0].Fault, "cell A2 has a formula with no saved value") {
+		t.Errorf("row = %+v, want its formula at fault", rows[0])
+	}
+}
+
+func TestACodeKeepsTheZerosOfItsFormat(t *testing.T) {
+	for format, want := range map[string]string{
+		`00000\-0000`: "00501-1234", `000-00-0000`: "005-01-1234", `"INV-"00000000`: "INV-05011234", `00\-00`: "50112-34",
+		`0" kg"`: "5011234", `#,##0`: "5011234", `0.00`: "5011234",
+	} {
+		f := workbook(t, func(b *excelize.File) error {
+			style, err := b.NewStyle(&excelize.Style{CustomNumFmt: &format})
+			return errors.Join(err, b.SetSheetCol(sheet, "A1", &[]any{"code", 5011234}), b.SetCellStyle(sheet, "A2", "A2", style))
+		})
+		equal(t, tabletest.Texts(t, f)[1], []string{want})
+	}
+}
+
+func TestDatesAtTheEdgesComeThroughUnchanged(t *testing.T) {
+	for _, tc := range []struct {
+		days         float64
+		format, want string
+	}{
+		{1, "yyyy-mm-dd", "1900-01-01"},
+		{59, "yyyy-mm-dd", "1900-02-28"},
+		{61, "yyyy-mm-dd", "1900-03-01"},
+		{45351.5 + 0.25/86400, "yyyy-mm-dd hh:mm:ss.000", "2024-02-29 12:00:00.25"},
+		{45351.5 + 0.25/86400, "yyyy-mm-dd hh:mm:ss", "2024-02-29 12:00:00"},
+		{62.3 / 86400, "mm:ss.0", "00:01:02.3"},
+	} {
+		f := workbook(t, func(b *excelize.File) error {
+			style, err := b.NewStyle(&excelize.Style{CustomNumFmt: &tc.format})
+			return errors.Join(err, b.SetSheetCol(sheet, "A1", &[]any{"when", tc.days}), b.SetCellStyle(sheet, "A2", "A2", style))
+		})
+		rows, err := rowsOf(t, f)
+		ok(t, err)
+		equal(t, rows[0].Cells[0].Text, tc.want)
+		write(t, f, []string{"when"}, rows[0].Cells)
+		again, err := rowsOf(t, f)
+		ok(t, err)
+		equal(t, again[0].Cells, rows[0].Cells)
+	}
+}
