@@ -12,16 +12,16 @@ import (
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
-// maxLost is how often one call may be lost in a crash. It stops a call that
+// MaxLost is how often one call may be lost in a crash. It stops a call that
 // itself kills the process from being paid for without end.
-const maxLost = 10
+const MaxLost = 10
 
 // packEvery is how many attempts of a unit pass between requests to pack its
 // journal. A unit with a call or two, as most are, never pays for it.
 const packEvery = 8
 
 // ErrLost means that a call was in flight at too many crashes.
-var ErrLost = fmt.Errorf("the process died during this call %d times", maxLost)
+var ErrLost = fmt.Errorf("the process died during this call %d times", MaxLost)
 
 // Call is a model call made as a step. The run supplies its budget. Its Journal,
 // if set, hears of each try once that is recorded.
@@ -54,7 +54,7 @@ func (u *Unit) Call(ctx context.Context, router *route.Router, call Call) (*Atte
 			lost++
 		}
 	}
-	if lost >= maxLost {
+	if lost >= MaxLost {
 		return nil, ErrLost
 	}
 

@@ -41,6 +41,8 @@ type row struct {
 	// asOf is the session's count of writes when the questions were looked up.
 	asOf uint64
 	seat seat
+	// suspect means that a crash may have found the row's call in flight.
+	suspect bool
 }
 
 // status returns how the row stands and, if it failed, why.

@@ -72,11 +72,13 @@ func (s *session) sweep(ctx context.Context, ask asker) error {
 			}
 		})
 	}
+	suspects := s.suspects()
 	err := s.walk(ctx, func(r *row) error {
 		switch {
 		case stopped():
 			return errStopped
 		case s.due(r):
+			r.suspect, suspects = suspects > 0, suspects-1
 			rows <- r
 		}
 		return nil
@@ -192,9 +194,17 @@ func (s *session) callFor(q *question) route.Call {
 
 // askLive is the [asker] that waits for the answer.
 func (s *session) askLive(ctx context.Context, r *row, q *question) error {
-	if q.step.Tools != nil {
+	switch {
+	case q.step.Tools != nil:
 		return s.converse(ctx, q)
+	case r.suspect:
+		return s.askSuspect(ctx, r, q)
 	}
+	return s.call(ctx, r, q)
+}
+
+// call makes the one call of a step without tools.
+func (s *session) call(ctx context.Context, r *row, q *question) error {
 	var last route.Outcome
 	err := s.unit.CallAndKeep(ctx, s.Router, s.callFor(q), func(out *route.Outcome, f *durable.Facts) {
 		if last = *out; out.Err == nil || route.IsVerdict(out.Err.Kind) {
