@@ -109,6 +109,8 @@ type namedReader struct {
 	file File
 }
 
+func (r namedReader) Above() []table.Row { return table.Above(r.Reader) }
+
 func (r namedReader) Next() (table.Row, error) {
 	row, err := r.Reader.Next()
 	return row, r.file.explain(err)

@@ -19,6 +19,7 @@ type grid struct {
 	io.Closer
 	read    func() (table.Row, error)
 	sample  []table.Row
+	above   []table.Row
 	columns []string
 	// margin is how many blank columns lie left of the table.
 	margin int
@@ -60,6 +61,9 @@ func newGrid(read func() (table.Row, error), file io.Closer, expect []string) (*
 			name = fmt.Sprint("column_", i+1)
 		}
 		g.columns = append(g.columns, name)
+	}
+	for _, row := range g.sample[:at] {
+		g.above = append(g.above, g.shape(row))
 	}
 	g.sample, g.fit = g.sample[at+1:], []int{found, min(filled(header), 2), even, filled(header)}
 	return g, nil
@@ -125,12 +129,19 @@ func (g *grid) filledRow() (table.Row, error) {
 
 func (g *grid) Columns() []string { return g.columns }
 
+func (g *grid) Above() []table.Row { return g.above }
+
 func (g *grid) Next() (row table.Row, err error) {
 	if len(g.sample) > 0 {
 		row, g.sample = g.sample[0], g.sample[1:]
 	} else if row, err = g.filledRow(); err != nil {
 		return row, err
 	}
+	return g.shape(row), nil
+}
+
+// shape gives a row the header's width.
+func (g *grid) shape(row table.Row) table.Row {
 	end := g.margin + len(g.columns)
 	if short := end - len(row.Cells); short > 0 {
 		row.Cells = append(row.Cells, make([]table.Cell, short)...)
@@ -143,5 +154,5 @@ func (g *grid) Next() (row table.Row, err error) {
 		row.Fault = fmt.Sprintf("it has cells under no column of the header (%q): name their column, or quote text that holds a separator", texts)
 	}
 	row.Cells = row.Cells[g.margin:end]
-	return row, nil
+	return row
 }

@@ -75,6 +75,11 @@ func (v value) fault() string {
 	return ""
 }
 
+// isCutOff reports whether all that is wrong with the value is that it ends too soon.
+func (v value) isCutOff() bool {
+	return errors.Is(json.NewDecoder(bytes.NewReader(v.text)).Decode(new(json.RawMessage)), io.ErrUnexpectedEOF)
+}
+
 func (o *objects) Columns() []string { return o.columns }
 
 func (o *objects) Next() (table.Row, error) {
@@ -87,7 +92,7 @@ func (o *objects) Next() (table.Row, error) {
 		row.Cells[i].Kind = table.Absent
 	}
 	if row.Fault != "" {
-		row.Torn = v.last
+		row.Torn = v.last && v.isCutOff()
 		return row, nil
 	}
 	for key, member := range canon.Members(v.text) {

@@ -67,6 +67,12 @@ func (s *session) compare(ctx context.Context, e *edition) (*comparison, error) 
 	})
 	slices.Sort(c.byKey)
 	slices.Sort(c.byText)
+	// A sort that takes the header for a row leaves rows above it.
+	for _, row := range table.Above(reader) {
+		if err == nil && c.hasStatus(row) {
+			err = c.take(ctx, row)
+		}
+	}
 	for err == nil {
 		row, unreadable := reader.Next()
 		switch {
@@ -75,9 +81,12 @@ func (s *session) compare(ctx context.Context, e *edition) (*comparison, error) 
 		case unreadable != nil:
 			c.fault = unreadable
 			return c, nil
-		case row.Torn: // It is written again, whole.
+		case row.Torn:
+			err = c.takeTorn(ctx, row)
 		case row.Fault != "":
 			c.lose(row, row.Fault)
+		case c.isShifted(row):
+			c.lose(row, "its cells have moved to the right: quote text that holds a separator")
 		default:
 			err = c.take(ctx, row)
 		}
@@ -218,11 +227,34 @@ func (c *comparison) changes(written entry, row table.Row) (places []int) {
 		switch at := slices.Index(c.places, place); {
 		case outdated && cell.Text == "":
 		case at < 0 && cell.Text != "",
-			at >= 0 && !isOurs(c.edition.Columns[at]) && c.differs(at, written.texts[at], cell.Text):
+			at >= 0 && !isOurs(c.edition.Columns[at]) && (c.differs(at, written.texts[at], cell.Text) || isRetyped(written.texts[at], cell)):
 			places = append(places, place)
 		}
 	}
 	return places
+}
+
+// isRetyped reports whether a cell that is marked as text has other text than was
+// written. Only a person turns 007 into 7 there.
+func isRetyped(written string, found table.Cell) bool {
+	return found.Kind == table.String && !resaved.SameText(written, found.Text)
+}
+
+// hasStatus reports whether a row of the output says how it stands, as all that were written do.
+func (c *comparison) hasStatus(row table.Row) bool {
+	place := indexOf(c.header, StatusColumn)
+	return place >= 0 && isStatus(row.Cells[place])
+}
+
+// isShifted reports whether a row's status has been pushed into the next column, as
+// by a comma typed in an editor. The row is no longer than it may be if _error was empty.
+func (c *comparison) isShifted(row table.Row) bool {
+	place := indexOf(c.header, ErrorColumn)
+	return place >= 0 && isStatus(row.Cells[place]) && !c.hasStatus(row)
+}
+
+func isStatus(cell table.Cell) bool {
+	return cell.Text == OK || cell.Text == Failed || cell.Text == Pending
 }
 
 // differs reports whether a cell in one of the edition's columns is a person's.

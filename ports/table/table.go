@@ -20,7 +20,7 @@ const (
 	Number
 	// Bool is "true" or "false".
 	Bool
-	// Date is 2006-01-02, 2006-01-02 15:04:05 or 15:04:05.
+	// Date is 2006-01-02, 2006-01-02 15:04:05 or 15:04:05. Seconds may have a fraction.
 	Date
 	// JSON is a compact array or object.
 	JSON
@@ -70,6 +70,16 @@ type Reader interface {
 	// within one row is reported in that row, and is no error.
 	Next() (Row, error)
 	Close() error
+}
+
+// Above returns the rows that a reader passed over to reach the header, such as a
+// title, each with one cell for each column. A reader that does so has a method
+// Above() []Row.
+func Above(r Reader) []Row {
+	if titled, ok := r.(interface{ Above() []Row }); ok {
+		return titled.Above()
+	}
+	return nil
 }
 
 // Sink is a table that is replaced as a whole.

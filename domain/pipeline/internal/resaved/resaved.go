@@ -10,17 +10,36 @@ import (
 
 // Same reports whether found is what a spreadsheet could have made of written.
 func Same(written, found string) bool {
-	if written == found {
+	if SameText(written, found) || isGarbled(written, found) {
 		return true
 	}
-	if written, found = tidy(written), tidy(found); written == found {
-		return true
-	}
+	written, found = tidy(written), tidy(found)
 	if truth := truthOf(written); truth != "" {
 		return truth == truthOf(found)
 	}
 	return sameNumber(written, found) || sameMoment(written, found) ||
 		strings.IndexAny(written, "=+-@") == 0 && isFormulaError(found)
+}
+
+// SameText is [Same] for a cell that is marked as text, and so is never taken for
+// a number or a date.
+func SameText(written, found string) bool { return written == found || tidy(written) == tidy(found) }
+
+// isGarbled reports whether found is the UTF-8 of written taken for Windows-1252,
+// which is how Excel opens a CSV file with no byte order mark: café becomes cafÃ©.
+func isGarbled(written, found string) bool {
+	written, letters := unixLines(written), []rune(unixLines(found))
+	if len(letters) != len(written) {
+		return false
+	}
+	for i, letter := range letters {
+		// The bytes from 0x80 to 0x9F stand for assorted signs, and all others for themselves.
+		sign := written[i] >= 0x80 && written[i] <= 0x9F && letter > unicode.MaxASCII
+		if !sign && letter != rune(written[i]) {
+			return false
+		}
+	}
+	return true
 }
 
 // Key returns a form of text that most cells which are the [Same] have in common.
@@ -44,7 +63,10 @@ func IsProse(text string) bool {
 // tidy removes the differences that a person cannot see in a cell: spaces around
 // it, the sort of its line ends, and the apostrophe that marks it as text.
 func tidy(text string) string {
-	text = strings.TrimSpace(strings.TrimPrefix(text, "'"))
+	return unixLines(strings.TrimSpace(strings.TrimPrefix(text, "'")))
+}
+
+func unixLines(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
