@@ -17,8 +17,7 @@ type Model struct{ client *httpcall.Client }
 // New returns the model at an endpoint. It makes no connection, and takes no
 // key or address from the environment.
 func New(ep llm.Endpoint) *Model {
-	header := map[string]string{"X-Goog-Api-Key": ep.Key}
-	return &Model{httpcall.New(ep, gemini.New(ep), httpcall.WithHeader(header))}
+	return &Model{httpcall.New(ep, gemini.New(ep), httpcall.WithHeader(gemini.Header(ep.Key)))}
 }
 
 // Stream implements [llm.Model].

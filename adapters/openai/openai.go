@@ -21,8 +21,7 @@ import (
 
 // Model implements [llm.Model].
 type Model struct {
-	client *httpcall.Client
-	// In the Responses dialect, llama.cpp calls a reply completed even if the cap cut it.
+	client    *httpcall.Client
 	hidesCuts bool
 }
 
@@ -35,7 +34,7 @@ func New(ep llm.Endpoint) *Model {
 	}
 	return &Model{
 		client:    httpcall.New(ep, codec, func(base *url.URL) httpcall.Send { return connect(base, ep.Key) }),
-		hidesCuts: ep.SelfHosted && ep.Dialect == llm.DialectResponses,
+		hidesCuts: responses.HidesCuts(ep.Provider),
 	}
 }
 
@@ -47,9 +46,7 @@ func (m *Model) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Event
 	}
 	return func(yield func(llm.Event, error) bool) {
 		for ev, err := range stream {
-			if r := ev.Response; r != nil && r.Finish == llm.FinishStop && r.Usage != nil && r.Usage.Output >= int64(req.MaxTokens) {
-				r.Finish = llm.FinishLength
-			}
+			responses.MarkCut(ev.Response, req.MaxTokens)
 			if !yield(ev, err) {
 				return
 			}

@@ -66,14 +66,14 @@ func (c *Call) For(to llm.Dialect) (llm.Request, error) {
 	return req, nil
 }
 
-// Trim keeps to OneCall where the upstream could not be told of it, or did not listen.
-func (c *Call) Trim(m *llm.Message) {
+// KeepFirstCall keeps a reply to [Call.OneCall] where the upstream could not be told of it, or did not listen.
+func KeepFirstCall(m *llm.Message) {
 	calls := 0
 	m.Parts = slices.DeleteFunc(m.Parts, func(p llm.Part) bool {
 		if p.Call != nil {
 			calls++
 		}
-		return c.OneCall && p.Call != nil && calls > 1
+		return p.Call != nil && calls > 1
 	})
 }
 

@@ -194,6 +194,7 @@ func (g *Gateway) try(ctx context.Context, req *Request, t *Tier, out *Outcome) 
 	}
 	tokens := plausible(usage)
 	settle(cost, source, tokens)
+	cost = budget.Cost{Spent: min(cost.Spent, dearest), Held: min(cost.Held, dearest)}
 	out.Tier, out.Err, out.Cost, out.Usage = t, failure, out.Cost.Plus(cost), out.Usage.Plus(tokens)
 	return failure != nil && !shown && ctx.Err() == nil && serversFault(failure.Kind), nil
 }
@@ -207,15 +208,20 @@ func (g *Gateway) throttle(ctx context.Context, t *Tier, tokens int64) (func(*ll
 	return t.Terms.Throttle(ctx, tokens)
 }
 
-// plausible returns token counts that a store can sum without overflow, whatever a server claims.
+// What is recorded of one call is at most this, so that a store's sums do not
+// overflow whatever a server claims.
+const (
+	dearest    = 10_000 * money.Dollar
+	mostTokens = 1 << 32
+)
+
 func plausible(u *llm.Usage) llm.Usage {
 	if u == nil {
 		return llm.Usage{}
 	}
-	const most = 1 << 32
 	return llm.Usage{
-		Input: min(u.Input, most), CacheRead: min(u.CacheRead, most), CacheWrite: min(u.CacheWrite, most),
-		Output: min(u.Output, most), Reasoning: min(u.Reasoning, most),
+		Input: min(u.Input, mostTokens), CacheRead: min(u.CacheRead, mostTokens), CacheWrite: min(u.CacheWrite, mostTokens),
+		Output: min(u.Output, mostTokens), Reasoning: min(u.Reasoning, mostTokens),
 	}
 }
 

@@ -135,9 +135,8 @@ func (r *Router) visit(ctx context.Context, call *Call, t *target, out *Outcome)
 	case tab.refusal != nil:
 		return nil, &llm.Error{Kind: llm.Cancelled, Message: tab.refusal.Error(), Err: tab.refusal}
 	case failed && tab.failure != nil && ctx.Err() == nil && failure.Kind != llm.Timeout:
-		cause := *tab.failure
-		cause.Response = failure.Response
-		return nil, &cause
+		cause := tab.failure
+		failure.Kind, failure.Message, failure.Status, failure.RetryAfter = cause.Kind, cause.Message, cause.Status, cause.RetryAfter
 	}
 	return result, err
 }

@@ -73,14 +73,14 @@ func TestOpenCodeRunsOnItsEndpoint(t *testing.T) {
 	)
 
 	p.Run("ask", "-m", "paid", "--consent", "hi").Exits(2, "consent excludes metered")
-	p.Run("ask", "-m", "paid", "--budget", "5", "hi").Exits(2, "cannot be bounded")
+	p.Run("ask", "-m", "paid", "--budget", "0.001", "hi").Exits(4, "the budget is used up")
 	p.Run("ask", "-m", "at-home", "--consent", "--budget", "5", "hi").Exits(0, "$0.00 (local)")
 	p.Run("ask", "-m", "paid", "hi").Exits(0, "$0.02")
 	var got []string
 	for _, req := range model.Requests() {
 		got = append(got, req.Model+" "+req.Header.Get("Authorization"))
 	}
-	if want := "qwen Bearer no-key-needed, big Bearer " + goodKey; strings.Join(got, ", ") != want {
+	if want := "qwen , big Bearer " + goodKey; strings.Join(got, ", ") != want {
 		t.Errorf("the server got %q, want %q", got, want)
 	}
 }

@@ -38,7 +38,7 @@ type gatewayLoad struct {
 // The upstream paces a stream by the tag in its prompt.
 var (
 	smallLoad  = gatewayLoad{name: "small", prompt: strings.Repeat("Sort this ticket, please. ", 7)}
-	largeLoad  = gatewayLoad{name: "large", prompt: "Go on.", turns: 93}
+	largeLoad  = gatewayLoad{name: "large", prompt: "Go on.", turns: 97}
 	streamLoad = gatewayLoad{name: "stream", prompt: "Tell a story.", stream: true}
 	pacedLoad  = gatewayLoad{name: "paced", prompt: "Tell a story. #paced", stream: true}
 	openLoad   = gatewayLoad{name: "open", prompt: "Tell a story. #open", stream: true}
@@ -96,9 +96,11 @@ func (u *cannedUpstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, `data: `+head+`.chunk","choices":[{"index":0,"delta":{`+delta+`},"finish_reason":`+finish+"}]}\n\n")
 		_ = http.NewResponseController(w).Flush()
 	}
+	chunk(`"role":"assistant","content":""`, "null")
 	paced, open := says("#paced"), says("#open")
-	for range streamChunks - 1 {
-		if chunk(`"role":"assistant","content":" word"`, "null"); paced {
+	for i := range streamChunks - 1 {
+		// Some gateways take the same chunk over and over for a model in a loop.
+		if chunk(fmt.Sprintf(`"content":" word%d"`, i), "null"); paced {
 			time.Sleep(10 * time.Millisecond)
 		} else if open {
 			select {
@@ -160,6 +162,7 @@ func (c *contender) ask(ctx context.Context, l gatewayLoad, body []byte, begun f
 func (c *contender) drive(ctx context.Context, l gatewayLoad, length time.Duration) (int64, error) {
 	ctx, stop := context.WithTimeout(ctx, length+time.Minute)
 	defer stop()
+	defer loadClient.CloseIdleConnections() // A gateway may close one just as it is used again.
 	body, end := l.body(strings.HasSuffix(c.URL, "/messages")), time.Now().Add(length)
 	var answers atomic.Int64
 	var clients sync.WaitGroup

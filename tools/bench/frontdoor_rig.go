@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -69,7 +70,7 @@ func startDoor(ctx context.Context, r *rig, entries []string, prefix ...string) 
 	if err := r.write("models.yaml", "models:\n  "+strings.Join(entries, "\n  ")+"\n"); err != nil {
 		return nil, err
 	}
-	created, err := execute(r.command(ctx, r.llmKit, "frontdoor", "keys", "create", "bench", "--daily-cap", "100000"))
+	created, err := execute(r.command(ctx, r.llmKit, "frontdoor", "keys", "create", rand.Text(), "--daily-cap", "100000"))
 	if err != nil {
 		return nil, err
 	}

@@ -43,6 +43,9 @@ var benchmarks = []benchmark{
 	{name: "sandbox", services: []string{"docker"}, run: benchSandbox},
 	{name: "completion", services: []string{"python"}, run: benchCompletion},
 	{name: "receipt", services: []string{"python", "codex"}, run: benchReceipt},
+	{name: "frontdoor", services: []string{"nginx", "node", "portkey", "litellm"}, run: benchFrontdoor},
+	{name: "streams", run: benchStreams},
+	{name: "soak", run: benchSoak},
 }
 
 func main() {

@@ -40,6 +40,9 @@ type directConn struct {
 }
 
 func (d *direct) take(ctx context.Context) (*directConn, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	d.mu.Lock()
 	if last := len(d.spare) - 1; last >= 0 && time.Since(d.spare[last].since) < keepIdle {
 		c := d.spare[last]

@@ -34,6 +34,7 @@ func (f *fault) wire() wire.Fault {
 func (f *fault) write(w http.ResponseWriter, dialect wire.Server) {
 	if f.retryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(f.retryAfter.Seconds()))))
+		w.Header().Set("Retry-After-Ms", strconv.FormatInt(f.retryAfter.Milliseconds()+1, 10))
 	}
 	body, _ := dialect.Fault(f.wire())
 	writeJSON(w, f.status, body)

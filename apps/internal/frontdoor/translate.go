@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 
 	"github.com/llm-kit-go/llm-kit/adapters/wire"
+	"github.com/llm-kit-go/llm-kit/adapters/wire/responses"
 	"github.com/llm-kit-go/llm-kit/domain/gateway"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
@@ -28,8 +30,40 @@ func (x *exchange) translated() *translation {
 
 // translate makes the request in the tier's dialect, and writes the reply in the client's.
 func (x *exchange) translate(ctx context.Context, t *gateway.Tier, u *upstream, maxTokens int) (*llm.Usage, error) {
-	call, writer, out := x.translation.call, x.translation.writer, x.client.out
-	req, err := call.For(t.Dialect)
+	reply, err := x.postTranslated(ctx, t, u, maxTokens)
+	if err != nil {
+		return nil, err
+	}
+	defer reply.Close()
+	oneCall, writer, out := x.translation.call.OneCall, x.translation.writer, x.client.out
+	for ev, err := range wire.Decode(flushing{reply, &x.client}, u.codec.NewDecoder()) {
+		if e, ok := errors.AsType[*llm.Error](err); ok && e.Response != nil {
+			return e.Response.Usage, err
+		} else if err != nil {
+			return nil, err
+		}
+		resp := ev.Response
+		if responses.HidesCuts(t.Provider) {
+			responses.MarkCut(resp, maxTokens)
+		}
+		if resp != nil && oneCall {
+			wire.KeepFirstCall(resp.Message)
+		}
+		if x.stream {
+			x.show()
+			out.data = writer.Event(out.data, ev)
+		} else if resp != nil {
+			out.data = writer.Whole(out.data, resp)
+		}
+		if resp != nil {
+			return resp.Usage, nil
+		}
+	}
+	return nil, wire.Errorf(llm.Truncated, "the reply ended without a response")
+}
+
+func (x *exchange) postTranslated(ctx context.Context, t *gateway.Tier, u *upstream, maxTokens int) (io.ReadCloser, error) {
+	req, err := x.translation.call.For(t.Dialect)
 	if err != nil {
 		return nil, err
 	}
@@ -39,27 +73,10 @@ func (x *exchange) translate(ctx context.Context, t *gateway.Tier, u *upstream, 
 			req.Extras[name] = value
 		}
 	}
-	for ev, err := range u.model.Stream(ctx, req) {
-		if e, ok := errors.AsType[*llm.Error](err); ok && e.Response != nil {
-			return e.Response.Usage, err
-		} else if err != nil {
-			return nil, err
-		}
-		if ev.Response != nil {
-			call.Trim(ev.Response.Message)
-		}
-		if x.stream {
-			x.show()
-			out.data = writer.Event(out.data, ev)
-		} else if ev.Response != nil {
-			out.data = writer.Whole(out.data, ev.Response)
-		}
-		if ev.Response != nil {
-			return ev.Response.Usage, nil
-		}
-		if err := x.client.flush(); err != nil {
-			return nil, err
-		}
+	body := bufferFor(len(x.in.Body))
+	defer body.free()
+	if body.data, err = u.codec.Append(body.data, req); err != nil {
+		return nil, err
 	}
-	return nil, wire.Errorf(llm.Truncated, "the reply ended without a response")
+	return u.forwarder.Post(ctx, u.codec.Path(x.stream), nil, body.data)
 }

@@ -2,6 +2,7 @@ package frontdoor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/adapters/forward"
 	"github.com/llm-kit-go/llm-kit/adapters/wire"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/chat"
+	"github.com/llm-kit-go/llm-kit/adapters/wire/gemini"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/jsonscan"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/messages"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/responses"
@@ -25,9 +27,7 @@ type group struct {
 
 // upstream reaches one tier.
 type upstream struct {
-	endpoint llm.Endpoint
-	// model takes translated requests, and forwarder those in its own dialect.
-	model     llm.Model
+	endpoint  llm.Endpoint
 	forwarder *forward.Client
 	codec     wire.Codec
 	// edits apply to every forwarded request, and extras where it is silent.
@@ -67,10 +67,12 @@ func openUpstream(ctx context.Context, keys kit.Keys, t *gateway.Tier) (*upstrea
 		u.codec = responses.New(ep)
 	case llm.DialectMessages:
 		u.codec = messages.New(ep)
-	default: // No client speaks it, so nothing is forwarded.
+	case llm.DialectGemini:
+		u.codec = gemini.New(ep)
+	default:
+		return nil, errors.New("it is not an HTTP service")
 	}
-	u.model, err = kit.NewService(ep)
-	return u, err
+	return u, nil
 }
 
 // api is one of the routes that reach a model.
