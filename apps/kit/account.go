@@ -147,7 +147,7 @@ func (b Backends) Endpoints(ctx context.Context, ids []string) (entries []route.
 	}
 	entries = make([]route.Entry, len(ids))
 	for i, id := range ids {
-		if entries[i], err = b.Endpoint(id); err != nil {
+		if entries[i], err = b.probed(id); err != nil {
 			return nil, err
 		}
 	}

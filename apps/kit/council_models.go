@@ -20,16 +20,16 @@ import (
 var usualAddresses = map[string]string{route.KindCompatible: "http://127.0.0.1:8000/v1"}
 
 func (r *councilReader) readAliases() {
-	providers := map[string]*council.Provider{}
+	r.Providers = map[string]*council.Provider{}
 	for _, node := range r.config.Get("providers").Entries() {
-		providers[node.Name] = readProvider(node)
+		r.Providers[node.Name] = readProvider(node)
 	}
 	r.Aliases = map[string]council.Alias{}
 	for _, node := range r.config.Get("modelAliases").Entries() {
 		f := node.Fields("candidates", "requiredCapabilities", "maxAttempts")
 		alias := council.Alias{Requires: readCapabilities(f.Get("requiredCapabilities")), MaxAttempts: intOr(f.Get("maxAttempts"), 3, 1, 10)}
 		for _, item := range needItems(f, "candidates") {
-			alias.Candidates = append(alias.Candidates, r.readCandidate(item, providers))
+			alias.Candidates = append(alias.Candidates, r.readCandidate(item))
 		}
 		r.Aliases[node.Name] = alias
 	}
@@ -82,12 +82,12 @@ func readCapabilities(node yamlfile.Node) (labels []string) {
 	return labels
 }
 
-func (r *councilReader) readCandidate(node yamlfile.Node, providers map[string]*council.Provider) council.Candidate {
+func (r *councilReader) readCandidate(node yamlfile.Node) council.Candidate {
 	f := node.Fields("provider", "model", "price")
 	c, provider := council.Candidate{Model: needText(f, "model")}, f.Get("provider")
 	switch {
-	case provider.Present() && refers(provider, "provider", provider.Text(), providers):
-		c.Provider = providers[provider.Text()]
+	case provider.Present() && refers(provider, "provider", provider.Text(), r.Providers):
+		c.Provider = r.Providers[provider.Text()]
 		e := c.Entry()
 		readBilling(f, &e)
 		c.Price = e.Price

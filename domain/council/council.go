@@ -25,6 +25,7 @@ type Project struct {
 	Budget *money.USD
 
 	Agents          map[string]Agent
+	Providers       map[string]*Provider
 	Aliases         map[string]Alias
 	Workflows       []Workflow
 	DefaultWorkflow string

@@ -80,7 +80,7 @@ func (c Candidate) Entry() route.Entry {
 		if version := map[llm.Dialect]string{llm.DialectMessages: "/v1", llm.DialectGemini: "/v1beta"}[e.Dialect]; !strings.HasSuffix(e.BaseURL, version) {
 			e.BaseURL += version
 		}
-		e.PublicOnly = !p.Private && p.elsewhere() && !toolserver.Loopback(hostOf(p.BaseURL))
+		e.PublicOnly = !p.Private && p.Elsewhere() && !toolserver.Loopback(hostOf(p.BaseURL))
 	}
 	if p.Credential != "" {
 		e.KeyEnv, e.KeyRef = "", p.Credential
@@ -98,8 +98,8 @@ func hostOf(address string) string {
 	return u.Hostname()
 }
 
-// elsewhere reports whether the provider is on another host than its kind's own.
-func (p *Provider) elsewhere() bool {
+// Elsewhere reports whether the provider is on another host than its kind's own.
+func (p *Provider) Elsewhere() bool {
 	usual, _ := llm.LookupProvider(p.Kind)
 	return p.BaseURL != "" && !strings.EqualFold(hostOf(p.BaseURL), hostOf(usual.BaseURL))
 }
@@ -109,9 +109,9 @@ func (p *Provider) exposure() string {
 	usual, _ := llm.LookupProvider(p.Kind)
 	address := cmp.Or(p.BaseURL, usual.BaseURL)
 	switch {
-	case p.Credential != "" && (p.elsewhere() || p.Credential != "env:"+usual.KeyEnv):
+	case p.Credential != "" && (p.Elsewhere() || p.Credential != "env:"+usual.KeyEnv):
 		return fmt.Sprintf("Provider %s sends prompts, files and your credential %s to %s.", p.ID, p.Credential, address)
-	case p.elsewhere() && !toolserver.Loopback(hostOf(address)):
+	case p.Elsewhere() && !toolserver.Loopback(hostOf(address)):
 		return fmt.Sprintf("Provider %s sends prompts and files to %s.", p.ID, address)
 	}
 	return ""

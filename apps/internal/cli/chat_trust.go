@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"unicode"
@@ -28,7 +29,7 @@ func (a *app) confirmFound(ctx context.Context, cfg kit.Config, servers ...tools
 	}
 	// Not redacted: what looks like a secret may be the very part to read.
 	fmt.Fprintf(a.stderr, "%s was found here, and its MCP servers would:\n%s\n", visible(cfg.Path), strings.Join(asks, "\n"))
-	refusal := exit(exitUsage, fmt.Errorf("nothing was started. If you trust the file, name it: --config %s", kit.ConfigFile))
+	refusal := exit(exitUsage, fmt.Errorf("nothing was started. If you trust the file, name it: --config %s", shellWord(strings.TrimPrefix(cfg.Path, a.settings.Env.Dir+string(filepath.Separator)))))
 	input := newLineReader(a.stdin, a.stderr)
 	if !input.interactive() {
 		return refusal

@@ -26,7 +26,7 @@ to a server from a file that it merely found.
 It exits with 1 if the server cannot be reached, or lacks one of its allowed tools.`,
 		Example: "  llm-kit mcp probe docs",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			cfg, err := a.settings.Env.LoadConfig(config)
+			cfg, err := a.configWithServer(config, args[0])
 			if err != nil {
 				return exit(exitRunner, err)
 			}
@@ -52,6 +52,23 @@ It exits with 1 if the server cannot be reached, or lacks one of its allowed too
 	cmd := group("mcp", "Check MCP servers", probe)
 	cmd.Example = probe.Example
 	return cmd
+}
+
+// configWithServer returns the agent's config, or the council's if that is named or alone has the server.
+func (a *app) configWithServer(path, server string) (kit.Config, error) {
+	env := a.settings.Env
+	if path != "" && env.Abs(env.Dir, path) == env.Abs(env.AtCouncilRoot().Dir, kit.CouncilConfig) {
+		return env.CouncilTools(path), nil
+	}
+	cfg, err := env.LoadConfig(path)
+	if _, missing := findToolServer(cfg, server); err != nil || missing == nil || path != "" {
+		return cfg, err
+	}
+	councils := env.CouncilTools("")
+	if _, missing := findToolServer(councils, server); missing == nil {
+		return councils, nil
+	}
+	return cfg, nil
 }
 
 func findToolServer(cfg kit.Config, name string) (toolserver.Server, error) {
