@@ -3,6 +3,7 @@ module github.com/llm-kit-go/llm-kit/apps
 go 1.26.6
 
 require (
+	github.com/danielgtaylor/huma/v2 v2.40.0
 	github.com/llm-kit-go/llm-kit/adapters v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/adapters/docker v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/adapters/keychain v0.0.0-00010101000000-000000000000
@@ -15,7 +16,7 @@ require (
 	github.com/llm-kit-go/llm-kit/domain v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/ports v0.0.0-00010101000000-000000000000
 	github.com/spf13/cobra v1.10.2
-	github.com/spf13/pflag v1.0.9
+	github.com/spf13/pflag v1.0.10
 	go.uber.org/dig v1.19.0
 	go.uber.org/fx v1.24.0
 	golang.org/x/sys v0.50.0
@@ -66,7 +67,7 @@ require (
 	github.com/google/uuid v1.6.0 // indirect
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/llm-kit-go/llm-kit/adapters/openai v0.0.0-00010101000000-000000000000 // indirect
-	github.com/llm-kit-go/llm-kit/adapters/tablefile v0.0.0-00010101000000-000000000000 // indirect
+	github.com/llm-kit-go/llm-kit/adapters/tablefile v0.0.0-00010101000000-000000000000
 	github.com/lufia/plan9stats v0.0.0-20211012122336-39d0f177ccd0 // indirect
 	github.com/mattn/go-isatty v0.0.24 // indirect
 	github.com/mattn/go-shellwords v1.0.18 // indirect
@@ -108,7 +109,7 @@ require (
 	golang.org/x/oauth2 v0.37.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/text v0.44.0 // indirect
-	golang.org/x/time v0.15.0 // indirect
+	golang.org/x/time v0.16.0 // indirect
 	gopkg.in/yaml.v3 v3.0.1 // indirect
 	modernc.org/libc v1.80.1 // indirect
 	modernc.org/mathutil v1.7.1 // indirect

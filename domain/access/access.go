@@ -53,11 +53,11 @@ func ParseScopes(names []string) ([]token.Scope, error) {
 	return slices.DeleteFunc(AllScopes(), func(s token.Scope) bool { return !slices.Contains(names, string(s)) }), nil
 }
 
-// CheckName says why name cannot be a token's, if it cannot.
+// CheckName says why name cannot be that of a token or of a key, if it cannot.
 func CheckName(name string) error {
 	const allowed = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-@"
 	if name == "" || len(name) > maxName || strings.Trim(name, allowed) != "" {
-		return fmt.Errorf("token name %q: use up to %d letters, digits and . _ - @", name, maxName)
+		return fmt.Errorf("%q: a name is 1 to %d letters, digits and . _ @ -", name, maxName)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/llm-kit-go/llm-kit/domain/access"
 	"github.com/llm-kit-go/llm-kit/ports/meter"
 )
 
@@ -20,11 +21,10 @@ func NewSecret() string { return "sk-llmkit-" + rand.Text() }
 
 // CreateKey stores a key with the given name and limits, and returns its secret.
 func CreateKey(ctx context.Context, store meter.Store, key meter.Key) (secret string, err error) {
-	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._@-"
-	switch {
-	case key.Name == "" || len(key.Name) > 64 || strings.Trim(key.Name, allowed) != "":
-		return "", fmt.Errorf("key %q: a name is 1 to 64 letters, digits and . _ @ -", key.Name)
-	case key.Name == FirstKey:
+	if err := access.CheckName(key.Name); err != nil {
+		return "", fmt.Errorf("key %w", err)
+	}
+	if key.Name == FirstKey {
 		return "", fmt.Errorf("key %q: that is the name of the key that the front door starts with", key.Name)
 	}
 	secret = NewSecret()

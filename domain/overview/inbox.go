@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/llm-kit-go/llm-kit/contracts/interrupt"
+	"github.com/llm-kit-go/llm-kit/domain/council"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/job"
 	"github.com/llm-kit-go/llm-kit/ports/workspace"
@@ -75,6 +76,8 @@ func (v *Viewer) Inbox(ctx context.Context, run string, limit int) (Inbox, error
 
 // Evidence is a unit's latest work, for a person to judge.
 type Evidence struct {
+	Title   string           `json:"title,omitempty" doc:"What a council's open gate asks"`
+	Detail  string           `json:"detail,omitempty" doc:"What to approve that gate allows"`
 	Answer  string           `json:"answer,omitempty" doc:"The model's last words"`
 	Checks  []job.Acceptance `json:"checks,omitempty"`
 	Summary string           `json:"summary,omitempty" doc:"The changes in a line"`
@@ -89,6 +92,9 @@ func (v *Viewer) Evidence(ctx context.Context, id, unit string) (e Evidence, err
 	run, err := v.stored(ctx, id)
 	if err != nil {
 		return e, err
+	}
+	if run.Kind == council.Kind {
+		return v.councilEvidence(ctx, id)
 	}
 	past, err := durable.ReadPast(ctx, v.Store, id, unit)
 	if err != nil {
@@ -114,6 +120,30 @@ func (v *Viewer) addJob(ctx context.Context, e *Evidence, id, unit string) error
 		v.addDiff(e, diff, err)
 	}
 	return nil
+}
+
+// councilEvidence shows the tree that is open to approval, with the checks of that very tree.
+func (v *Viewer) councilEvidence(ctx context.Context, id string) (e Evidence, err error) {
+	run, err := v.Councils.Look(ctx, id)
+	if err != nil {
+		return e, err
+	}
+	if gate := run.Pending; gate != nil {
+		e.Title, e.Detail = gate.Title, gate.Detail
+	}
+	for _, result := range run.Results {
+		e.Answer += result.Agent + ": " + result.Summary + "\n"
+	}
+	if e.Answer = v.text(e.Answer); run.Change == nil {
+		return e, nil
+	}
+	e.Summary, e.Flags, e.Diff = run.Change.Summary, run.Change.Flags, &run.Change.Diff
+	for _, verification := range run.Verifications {
+		if verification.Tree == run.Change.Tree {
+			e.Checks = verification.Checks
+		}
+	}
+	return e, nil
 }
 
 func (v *Viewer) addDiff(e *Evidence, diff workspace.Diff, err error) {

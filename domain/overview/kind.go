@@ -9,6 +9,7 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/contracts/canon"
 	"github.com/llm-kit-go/llm-kit/domain/agent"
+	"github.com/llm-kit-go/llm-kit/domain/council"
 	"github.com/llm-kit-go/llm-kit/domain/job"
 	"github.com/llm-kit-go/llm-kit/domain/pipeline"
 	"github.com/llm-kit-go/llm-kit/ports/store"
@@ -26,6 +27,7 @@ func kinds() []kind {
 	return []kind{
 		{"jobs", job.Kind, job.Accepted},
 		{"pipeline", pipeline.Kind, pipeline.OK},
+		{"council", council.Kind, string(council.Complete)},
 		{"chat", agent.RunKind, ""},
 	}
 }
@@ -63,10 +65,10 @@ func (v *Viewer) title(ctx context.Context, run store.Run) (title string, err er
 			return "", err
 		}
 	}
-	var d struct{ Goal, Path, Name string }
+	var d struct{ ShownGoal, Path, Name string }
 	_ = json.Unmarshal(run.Definition, &d) // A run whose definition says nothing goes by its id.
 	file := cmp.Or(d.Path, d.Name)
-	title = canon.Cut(v.Redactor.String(cmp.Or(d.Goal, file[strings.LastIndexAny(file, `/\`)+1:], run.ID)), 200)
+	title = canon.Cut(v.Redactor.String(cmp.Or(d.ShownGoal, file[strings.LastIndexAny(file, `/\`)+1:], run.ID)), 200)
 
 	t.mu.Lock()
 	defer t.mu.Unlock()

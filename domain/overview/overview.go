@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/llm-kit-go/llm-kit/contracts/canon"
+	"github.com/llm-kit-go/llm-kit/domain/council"
 	"github.com/llm-kit-go/llm-kit/domain/redact"
 	"github.com/llm-kit-go/llm-kit/ports/meter"
 	"github.com/llm-kit-go/llm-kit/ports/store"
@@ -28,6 +29,7 @@ type Viewer struct {
 	Redactor *redact.Redactor
 	// Repositories gives the diffs of work that was done on this machine.
 	Repositories workspace.Opener
+	Councils     *council.Runner
 
 	titles titles
 }

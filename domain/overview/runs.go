@@ -15,7 +15,7 @@ import (
 type Run struct {
 	ID     string       `json:"id"`
 	Kind   string       `json:"kind" doc:"jobs, pipeline, council, chat, or a program's own kind"`
-	Title  string       `json:"title" doc:"The name of its file, or its goal"`
+	Title  string       `json:"title" doc:"The name of its jobs file or its output, or its goal"`
 	Status store.Status `json:"status" enum:"pending,running,waiting,completed"`
 	// State spares each client from working out whether a completed run went well.
 	State     string    `json:"state" doc:"The status, but succeeded, failed or cancelled once completed, and idle for a chat between turns"`

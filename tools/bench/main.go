@@ -40,6 +40,7 @@ var benchmarks = []benchmark{
 	{name: "pipeline", services: []string{"curator", "docetl"}, run: benchPipeline},
 	{name: "pipeline-paced", run: benchPipelinePaced},
 	{name: "pipeline-million", run: benchPipelineMillion},
+	{name: "studio", services: []string{"chromium"}, run: benchStudio},
 	{name: "sandbox", services: []string{"docker"}, run: benchSandbox},
 	{name: "completion", services: []string{"python"}, run: benchCompletion},
 	{name: "receipt", services: []string{"python", "codex"}, run: benchReceipt},

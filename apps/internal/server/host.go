@@ -53,7 +53,7 @@ func newHost(ctx context.Context, db store.Store, listen address, log *slog.Logg
 	h.Mux.HandleFunc("GET /readyz", h.ready)
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", string(listen))
 	if err != nil {
-		return nil, fmt.Errorf("%w: name another address with --listen", err)
+		return nil, fmt.Errorf("%w: choose another address or port", err)
 	}
 	h.Addr = listener.Addr()
 	h.Go(func(ctx context.Context, drain <-chan struct{}) error { return h.serveHTTP(ctx, drain, listener) })

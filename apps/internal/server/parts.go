@@ -4,6 +4,8 @@ package server
 func allParts() []part {
 	return []part{
 		workersPart(),
+		apiPart(),
+		studioPart(),
 		frontdoorPart(),
 	}
 }

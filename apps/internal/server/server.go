@@ -95,7 +95,7 @@ func (o *options) run(log *slog.Logger, parts []part) (err error) {
 	if o.Env, err = kit.SystemEnv(); err != nil {
 		return err
 	}
-	var mounts []fx.Option
+	mounts := []fx.Option{wire.API()}
 	for _, p := range parts {
 		if slices.Contains(o.parts, p.name) {
 			mounts = append(mounts, fx.Invoke(p.mount))

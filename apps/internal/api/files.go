@@ -1,0 +1,93 @@
+package api
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The limits of the search for files to start.
+const (
+	maxDepth   = 3
+	maxVisited = 5000
+	maxPeek    = 64 << 10
+)
+
+// councilFile is where a project keeps its council.
+const councilFile = ".agent-kit/orchestrator.json"
+
+// Files lists what a project can start. It is a guess, by the files' top-level keys.
+type Files struct {
+	Files []File `json:"files"`
+}
+
+// File is a file from which a run can start.
+type File struct {
+	Path string `json:"path"`
+	Kind string `json:"kind" enum:"jobs,pipeline,council"`
+}
+
+// locate returns the absolute path of a regular file in the project. Neither the
+// name nor a link may lead out of it.
+func locate(project, name string) (string, error) {
+	root, err := os.OpenRoot(project)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	switch info, err := root.Stat(name); {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", fmt.Errorf("the project has no file %q", name)
+	case err != nil || !info.Mode().IsRegular() || !filepath.IsLocal(name):
+		return "", fmt.Errorf("%q is not a file inside the project: give its path from the project's directory", name)
+	}
+	// Not cleaned, since a .. after a link means another file once it is.
+	return project + string(filepath.Separator) + filepath.FromSlash(name), nil
+}
+
+func findFiles(project string) (Files, error) {
+	found, tree, visited := Files{Files: []File{}}, os.DirFS(project), 0
+	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch visited++; {
+		case name == ".":
+			return err
+		case visited > maxVisited:
+			return fs.SkipAll
+		case entry.IsDir() && (entry.Name()[0] == '.' || entry.Name() == "node_modules" || strings.Count(name, "/") >= maxDepth):
+			return fs.SkipDir
+		case entry.Type().IsRegular() && slices.Contains([]string{".yaml", ".yml"}, path.Ext(name)):
+			if kind := guessKind(tree, name); kind != "" {
+				found.Files = append(found.Files, File{name, kind})
+			}
+		}
+		return nil
+	})
+	if _, err := locate(project, councilFile); err == nil {
+		found.Files = append(found.Files, File{councilFile, "council"})
+	}
+	return found, err
+}
+
+func guessKind(tree fs.FS, name string) string {
+	file, err := tree.Open(name)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	for lines := bufio.NewScanner(io.LimitReader(file, maxPeek)); lines.Scan(); {
+		switch key, _, _ := strings.Cut(lines.Text(), ":"); key {
+		case "jobs":
+			return "jobs"
+		case "input":
+			return "pipeline"
+		}
+	}
+	return ""
+}

@@ -1,0 +1,76 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+
+	"github.com/llm-kit-go/llm-kit/apps/kit"
+	"github.com/llm-kit-go/llm-kit/domain/council"
+	"github.com/llm-kit-go/llm-kit/domain/job"
+	"github.com/llm-kit-go/llm-kit/domain/pipeline"
+	"github.com/llm-kit-go/llm-kit/ports/money"
+)
+
+func (s *server) start(ctx context.Context, in *struct{ Body Order }) (Started, error) {
+	order := in.Body
+	limit, err := order.limit()
+	if err != nil {
+		return Started{}, err
+	}
+	if order.Kind == council.Kind && path.Clean(order.File) != councilFile {
+		return Started{}, fmt.Errorf("a project's council is in %s, not in %q", councilFile, order.File)
+	}
+	if order.File, err = locate(s.Env.Dir, order.File); err != nil {
+		return Started{}, err
+	}
+	id, err := s.create(ctx, order, limit)
+	if err != nil {
+		return Started{}, err
+	}
+	// A run that exists goes to the workers even if the caller has left.
+	return Started{id}, s.Desk.Submit(context.WithoutCancel(ctx), id, nil)
+}
+
+func (s *server) create(ctx context.Context, order Order, limit *money.USD) (id string, err error) {
+	if order.Kind == council.Kind {
+		return s.convene(ctx, order, limit)
+	}
+	if order.Goal != "" {
+		return "", errors.New("only a council takes a goal")
+	}
+	registry := s.Desk.Registry
+	if _, err := registry.Resolve(order.Models); err != nil {
+		return "", fmt.Errorf("models: %w", err)
+	}
+	models := s.Env.AnchorModels(registry, s.Env.Dir, order.Models)
+	if order.Kind == "pipeline" {
+		p, err := kit.LoadPipeline(s.Env, registry, order.File, s.StoreDir, models)
+		if err != nil {
+			return "", err
+		}
+		return s.Pipelines.Create(ctx, p, pipeline.Pass{Budget: limit})
+	}
+	file, err := kit.LoadJobs(s.Env, registry, order.File, order.Models)
+	if err != nil {
+		return "", err
+	}
+	file.UseModels(models)
+	return s.Jobs.Create(ctx, "", file, job.Pass{Budget: limit})
+}
+
+func (s *server) convene(ctx context.Context, order Order, limit *money.USD) (id string, err error) {
+	if len(order.Models) > 0 {
+		return "", errors.New("a council takes no models: they are in its file")
+	}
+	project, err := kit.LoadCouncil(s.Env, s.Desk.Registry)
+	if err != nil {
+		return "", err
+	}
+	run, err := s.Councils.Create(ctx, project, council.Request{Goal: order.Goal, Budget: limit})
+	if err != nil {
+		return "", err
+	}
+	return run.ID, nil
+}

@@ -1,0 +1,72 @@
+// The pieces that several pages show.
+
+import { h } from "./dom.js";
+import { ago, count, duration, visible, words } from "./format.js";
+
+/** @import { Check, Diff, Run } from "./types.js" */
+
+const TONES = {
+  good: ["succeeded", "accepted", "ok", "complete", "answered", "passed"],
+  busy: ["running"],
+  wait: ["waiting", "asked"],
+  plain: ["pending", "idle", "cancelled", "completed"],
+};
+
+/** @param {string} state @returns {string} A kind's own final states are taken for failures. */
+export const tone = (state) => Object.entries(TONES).find(([, states]) => states.includes(state))?.[0] ?? "bad";
+
+/** @param {string} state @returns {HTMLElement} */
+export const badge = (state) => h("span.badge", { "data-tone": tone(state) }, words(state));
+
+/** @param {string} time @returns {HTMLElement} */
+export const when = (time) => h("time", { datetime: time, title: new Date(time).toLocaleString() }, ago(time));
+
+/** @param {string} text @returns {HTMLElement} */
+export const block = (text) => h("pre", { tabindex: 0 }, visible(text));
+
+/** @param {string} title @param {string} text @returns {HTMLElement} */
+export const empty = (title, text) => h("div.empty", {}, h("h2", {}, title), h("p", {}, text));
+
+/** @param {Run} run @returns {HTMLElement} */
+export function meter({ state, progress: { total, done, failed } }) {
+  const share = (/** @type {number} */ n) => `${total ? (100 * n) / total : 0}%`;
+  return h("span.meter", { role: "img", "aria-label": `${count(done)} of ${count(total)} done, ${count(failed)} failed` },
+    h("i.good", { "--share": share(done - failed) }), failed > 0 && h(state === "cancelled" ? "i.plain" : "i.bad", { "--share": share(failed) }));
+}
+
+/**
+ * A row of links, of which one is chosen.
+ * @param {string} label
+ * @param {[value: string, text: string][]} choices
+ * @param {string} chosen
+ * @param {(value: string) => string} link
+ * @returns {HTMLElement}
+ */
+export const tabs = (label, choices, chosen, link) =>
+  h("nav.tabs", { "aria-label": label },
+    choices.map(([value, text]) => h("a", { href: link(value), "aria-current": value === chosen && "true" }, text)));
+
+/** @param {Check} check @param {boolean} open @returns {HTMLElement} */
+export function checkView(check, open) {
+  const state = check.outcome === "interrupt_requested" ? "asked" : check.accepted ? "passed" : "failed";
+  const output = [check.reason, check.stdout, check.stderr].filter(Boolean).join("\n");
+  return h("details.fold", { open: open && output !== "" },
+    h("summary", {}, h("b", {}, "Check"), h("code", {}, visible(check.command?.join(" ") || "the answer's schema")),
+      h("span.muted", {}, check.exit_code !== null && `exit ${check.exit_code} · `, duration(check.wall_ms)), badge(state)),
+    block(output || "It printed nothing."));
+}
+
+/** @param {Diff} diff @returns {HTMLElement} One section for each file. */
+export function diffView(diff) {
+  const files = diff.text.split(/^(?=diff --git )/m).filter(Boolean).map((patch) => {
+    const [title, ...lines] = patch.replace(/\n$/, "").split("\n");
+    const firstHunk = lines.findIndex((line) => line.startsWith("@@"));
+    const body = lines.filter((line, i) => (firstHunk >= 0 && i >= firstHunk) || !/^(index|---|\+\+\+) /.test(line));
+    const marked = (/** @type {string} */ mark) => body.filter((line) => line[0] === mark).length;
+    return h("details.fold", { open: true },
+      h("summary", {}, h("code", {}, visible(title.replace(/^diff --git a\/(.*) b\/\1$/, "$1"))),
+        h("span.added", {}, `+${marked("+")}`), h("span.removed", {}, `−${marked("-")}`)),
+      h("pre.diff", { tabindex: 0 }, body.map((line) => h("span", { "data-mark": line[0] }, visible(line), "\n"))));
+  });
+  return h("div.stack", {}, files, diff.truncated && h("p.warning", {}, "The diff goes on, and only its start is shown."));
+}

@@ -1,0 +1,60 @@
+// What one unit did, in order.
+
+import { h } from "./dom.js";
+import { count, dollars, duration, visible, words } from "./format.js";
+import { badge, block, checkView, tone } from "./parts.js";
+
+/** @import { Call, Question, Timeline, ToolUse, Unit } from "./types.js" */
+
+/** @param {Unit} unit @param {Timeline} timeline @param {string} earlierLink @returns {HTMLElement} */
+export function timelineView(unit, { calls, earlier, questions }, earlierLink) {
+  const entries = [
+    ...calls.map((call) => ({ at: call.started_at, view: callView(call) })),
+    ...questions.map((question) => ({ at: question.created_at, view: questionView(question) })),
+  ].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  return h("section.card", { "data-key": unit.id },
+    h("h2", {}, unit.id, badge(unit.state)),
+    unit.reason && h("p.muted.reason", {}, unit.reason),
+    earlier > 0 && h("a", { href: earlierLink }, `${count(earlier)} earlier calls`),
+    entries.length ? h("ol.timeline", {}, entries.map((entry) => entry.view)) : h("p.muted", {}, "It has made no call."));
+}
+
+/** @param {string} time @returns {HTMLElement} */
+const clock = (time) => h("time", { datetime: time }, new Date(time).toLocaleTimeString([], { hourCycle: "h23" }));
+
+/** @param {Call} call @returns {HTMLElement} */
+function callView(call) {
+  const running = call.status === "running";
+  const facts = running ? [duration(Math.max(Date.now() - Date.parse(call.started_at), 0))]
+    : [duration(call.wall_ms), `${count(call.input_tokens)} in, ${count(call.output_tokens)} out`, dollars(call.spent_usd)];
+  return h("li", { "data-key": call.number, "data-tone": tone(call.status) },
+    h("header", {}, h("b", {}, call.model), call.status !== "completed" && badge(call.status), h("span.muted", {}, facts.join(" · ")), clock(call.started_at)),
+    call.text && h("p.said", {}, visible(call.text)),
+    call.error && h("p.fault", {}, call.error),
+    call.tools?.map(toolView),
+    call.checks?.map((check) => checkView(check, !check.accepted)));
+}
+
+/** Sets arguments out one to a line, with their text unescaped. @param {string} json @returns {string} */
+function spread(json) {
+  try {
+    return Object.entries(JSON.parse(json)).map(([name, value]) => `${name}: ${typeof value === "string" ? value.trimEnd() : JSON.stringify(value)}`).join("\n") || json;
+  } catch {
+    return json; // It was cut short.
+  }
+}
+
+/** @param {ToolUse} tool @returns {HTMLElement} */
+const toolView = (tool) =>
+  h("details.fold", {},
+    h("summary", {}, h("b", {}, tool.name), h("code", {}, visible(spread(tool.arguments))), badge(tool.result === undefined ? "pending" : tool.failed ? "failed" : "ok")),
+    block(spread(tool.arguments)), tool.result !== undefined && block(tool.result || "It returned nothing."));
+
+/** @param {Question} question @returns {HTMLElement} */
+function questionView({ id, kind, decision, created_at }) {
+  const state = decision?.outcome ?? "waiting";
+  return h("li", { "data-key": id, "data-tone": tone(state) },
+    h("header", {}, h("b", {}, words(kind)), badge(state), decision?.by && h("span.muted", {}, `by ${decision.by}`), clock(decision?.at ?? created_at)),
+    decision?.reason && h("p.said", {}, decision.reason),
+    decision?.input != null && block(JSON.stringify(decision.input)));
+}
