@@ -52,6 +52,11 @@ func (s *Store) Send(ctx context.Context, order dispatch.Order) error {
 		ON CONFLICT (run) DO UPDATE SET sent = orders.sent + 1 RETURNING true`, plain(order.Run), order.Placed)
 }
 
+// Sent implements [dispatch.Sender].
+func (s *Store) Sent(ctx context.Context, run string) (bool, error) {
+	return value[bool](ctx, s, `SELECT true FROM orders`+ofRun, plain(run))
+}
+
 // change runs a statement that returns true unless its run is unknown.
 func (s *Store) change(ctx context.Context, sql string, args ...any) error {
 	found, err := value[bool](ctx, s, sql, args...)

@@ -24,6 +24,12 @@ func (s *Store) Send(ctx context.Context, order dispatch.Order) error {
 	}))
 }
 
+// Sent implements [dispatch.Sender].
+func (s *Store) Sent(ctx context.Context, run string) (sent bool, err error) {
+	err = s.readers.QueryRowContext(ctx, `SELECT count(*) FROM orders`+ofRun, run).Scan(&sent)
+	return sent, explain(s.path, err)
+}
+
 // wake makes a run due again, if it was ever sent.
 func (w *writer) wake(run int64) error {
 	return w.exec(`UPDATE orders SET sent = sent + 1 WHERE run = ?`, run)

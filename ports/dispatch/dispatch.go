@@ -14,6 +14,8 @@ type Sender interface {
 	// once sent also falls due with each resolution or cancel that is stored for it.
 	// An unknown run is [store.ErrNoRun].
 	Send(ctx context.Context, order Order) error
+	// Sent reports whether a run was ever sent.
+	Sent(ctx context.Context, run string) (bool, error)
 }
 
 // Order asks for a run to be worked on.

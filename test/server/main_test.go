@@ -2,7 +2,6 @@
 package server
 
 import (
-	"context"
 	"sync"
 	"testing"
 
@@ -11,24 +10,43 @@ import (
 	"github.com/llm-kit-go/llm-kit/tools/testenv"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+func TestMain(m *testing.M) { testenv.Main(m, "llm-kit", "llm-kit-server") }
 
-// shared is the server of the tests that leave it running. It ends with the engine.
+// shared is the server of the tests that leave it running. The last to end stops it.
 var shared struct {
-	sync.Once
+	sync.Mutex
 	*pgtest.Server
-	err error
+	users int
 }
 
 // database returns the URL of an empty database.
 func database(t *testing.T) string {
 	t.Helper()
 	engine := testenv.Docker(t, pgtest.Image)
-	shared.Do(func() { shared.Server, shared.err = pgtest.Start(context.WithoutCancel(t.Context()), engine) })
-	ok(t, shared.err)
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.users == 0 {
+		server, err := pgtest.Start(t.Context(), engine)
+		ok(t, err)
+		shared.Server = server
+	}
+	shared.users++
+	t.Cleanup(func() {
+		shared.Lock()
+		defer shared.Unlock()
+		if shared.users--; shared.users == 0 {
+			ok(t, shared.Stop())
+		}
+	})
 	url, err := shared.Database(t.Context())
 	ok(t, err)
 	return url
+}
+
+// keepServer holds the server for a test whose subtests take turns.
+func keepServer(t *testing.T) {
+	t.Parallel()
+	database(t)
 }
 
 func open(t *testing.T, url string) *postgres.Store {

@@ -17,19 +17,25 @@ import (
 )
 
 func TestStoreConformance(t *testing.T) {
-	t.Parallel()
+	keepServer(t)
 	storetest.Run(t, func(t *testing.T) func() store.Store {
 		url := database(t)
 		return func() store.Store { return open(t, url) }
 	})
 }
 
-func TestPagerConformance(t *testing.T) { storetest.Pager(t, open(t, database(t))) }
+func TestPagerConformance(t *testing.T) {
+	t.Parallel()
+	storetest.Pager(t, open(t, database(t)))
+}
 
-func TestTokenConformance(t *testing.T) { tokentest.Run(t, open(t, database(t))) }
+func TestTokenConformance(t *testing.T) {
+	t.Parallel()
+	tokentest.Run(t, open(t, database(t)))
+}
 
 func TestMeterConformance(t *testing.T) {
-	t.Parallel()
+	keepServer(t)
 	metertest.Run(t, func(t *testing.T) func() metertest.Store {
 		url := database(t)
 		return func() metertest.Store { return open(t, url) }
@@ -37,7 +43,7 @@ func TestMeterConformance(t *testing.T) {
 }
 
 func TestDispatchConformance(t *testing.T) {
-	t.Parallel()
+	keepServer(t)
 	dispatchtest.Run(t, func(t *testing.T) dispatchtest.Queue {
 		s := open(t, database(t))
 		return dispatchtest.Queue{Store: s, Sender: s, Dispatcher: tickets.Dispatcher{Store: s}}
@@ -45,6 +51,7 @@ func TestDispatchConformance(t *testing.T) {
 }
 
 func TestStoreOpensOnceForMany(t *testing.T) {
+	t.Parallel()
 	url := database(t)
 	var all sync.WaitGroup
 	for range 4 {
@@ -61,6 +68,7 @@ func TestStoreOpensOnceForMany(t *testing.T) {
 }
 
 func TestStoreRefusesForeignAndNewerDatabases(t *testing.T) {
+	t.Parallel()
 	foreign, newer := database(t), database(t)
 	ok(t, pgtest.Exec(t.Context(), foreign, "CREATE TABLE invoices (id int)"))
 	open(t, newer)
@@ -78,6 +86,7 @@ func TestStoreRefusesForeignAndNewerDatabases(t *testing.T) {
 }
 
 func TestStoreKeepsTextThatPostgreSQLRefuses(t *testing.T) {
+	t.Parallel()
 	const odd = "a\x00b\xff\\x"
 	s := open(t, database(t))
 	_, err := s.Create(t.Context(), store.Run{ID: "r"}, store.Facts{Units: []store.Unit{{ID: odd, Reason: odd}}, Standing: &store.Standing{Reason: odd}})

@@ -156,13 +156,8 @@ func (r *rig) label(ctx context.Context, server *labelServer, contender labeller
 		return run, err
 	}
 	defer os.RemoveAll(dir)
-	var input strings.Builder
-	input.WriteString("id,text\n")
-	for i := range rows {
-		fmt.Fprintf(&input, "T%d,\"%s\"\n", i, ticketText(i))
-	}
 	cmd, err := contender(ctx, filepath.Base(dir), server.URL+"/v1", concurrency)
-	if err = errors.Join(err, r.write(filepath.Join(filepath.Base(dir), "in.csv"), input.String())); err != nil {
+	if err = errors.Join(err, r.write(filepath.Join(filepath.Base(dir), "in.csv"), tickets(rows))); err != nil {
 		return run, err
 	}
 	cmd.Dir, cmd.Env = dir, append(cmd.Env, "HOME="+dir)

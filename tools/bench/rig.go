@@ -16,8 +16,8 @@ import (
 // rig is what a benchmark works with.
 type rig struct {
 	root string
-	// llmKit is the path of the built command.
-	llmKit string
+	// llmKit and server are the paths of the built commands.
+	llmKit, server string
 	// dir is an empty directory on the disk, removed after the benchmark.
 	dir string
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -24,24 +25,44 @@ type stepFunc func(context.Context, *durable.Unit, string, func(context.Context,
 // benchSteps counts durable steps with 1 KB results at full fsync. A DBOS step
 // records only its result, as Step does. Once also records its intent first.
 func benchSteps(ctx context.Context, r *rig) error {
+	return compareSteps(ctx, r, "SQLite", 5, func() (string, error) {
+		dir, err := os.MkdirTemp(r.dir, "")
+		return filepath.Join(dir, "store.db"), err
+	}, func(path string) (closingStore, error) { return sqlite.Open(ctx, path) })
+}
+
+type closingStore interface {
+	store.Store
+	io.Closer
+}
+
+// compareSteps takes the median of so many rounds. Fresh returns the path or URL of an empty database.
+func compareSteps(ctx context.Context, r *rig, database string, rounds int, fresh func() (string, error), open func(string) (closingStore, error)) error {
 	for _, load := range []struct {
 		runs, steps int
 		target      float64
 	}{{1, 2000, 1}, {64, 100, 10}} {
 		rate := func(seconds func(path string) (float64, error)) func() (float64, error) {
 			return func() (float64, error) {
-				dir, err := os.MkdirTemp(r.dir, "")
+				path, err := fresh()
 				if err != nil {
 					return 0, err
 				}
-				took, err := seconds(filepath.Join(dir, "store.db"))
+				took, err := seconds(path)
 				return float64(load.runs*load.steps) / took, err
 			}
 		}
 		ours := func(step stepFunc) func() (float64, error) {
-			return rate(func(path string) (float64, error) { return ourSteps(ctx, path, load.runs, load.steps, step) })
+			return rate(func(path string) (float64, error) {
+				db, err := open(path)
+				if err != nil {
+					return 0, err
+				}
+				defer db.Close()
+				return ourSteps(ctx, db, load.runs, load.steps, step)
+			})
 		}
-		m, err := medians(5, ours(durable.Step[string]), ours(durable.Once[string]), rate(func(path string) (float64, error) {
+		m, err := medians(rounds, ours(durable.Step[string]), ours(durable.Once[string]), rate(func(path string) (float64, error) {
 			e, err := execute(r.command(ctx, r.peer("dbos"), path, strconv.Itoa(load.runs), strconv.Itoa(load.steps)))
 			if err != nil {
 				return 0, err
@@ -51,7 +72,7 @@ func benchSteps(ctx context.Context, r *rig) error {
 		if err != nil {
 			return err
 		}
-		const dbos = "DBOS Go 1.9.0, SQLite"
+		dbos := "DBOS Go 1.9.0, " + database
 		measure := fmt.Sprintf("Durable steps a second, %d at once", load.runs)
 		row{measure: measure, ours: m[0], against: dbos, theirs: m[2], target: load.target}.print()
 		row{measure: "The same, each with its intent recorded first", ours: m[1], against: dbos, theirs: m[2]}.print()
@@ -60,12 +81,7 @@ func benchSteps(ctx context.Context, r *rig) error {
 }
 
 // ourSteps returns the seconds from creating the runs until all are complete.
-func ourSteps(ctx context.Context, path string, runs, steps int, step stepFunc) (float64, error) {
-	db, err := sqlite.Open(ctx, path)
-	if err != nil {
-		return 0, err
-	}
-	defer db.Close()
+func ourSteps(ctx context.Context, db store.Store, runs, steps int, step stepFunc) (float64, error) {
 	engine, result := durable.New(db, redact.New()), strings.Repeat("x", 1024)
 	worker := func(ctx context.Context, u *durable.Unit) (durable.Verdict, error) {
 		for i := range steps {

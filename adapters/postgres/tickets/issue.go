@@ -89,14 +89,18 @@ func (k *desk) issue(ctx context.Context, takeOver bool, placed []string) error 
 		var (
 			id, queue string
 			no        int64
+			priority  int
 			nos       []int64
 			jobs      []river.InsertManyParams
 		)
-		rows, _ := tx.Query(ctx, `SELECT r.no, r.id, CASE WHEN placed THEN $5::text WHEN parent IS NULL THEN $6::text ELSE $7::text END`+unattended+
+		// Work that was begun goes first.
+		rows, _ := tx.Query(ctx, `SELECT r.no, r.id, CASE WHEN r.epoch > 1 THEN 1 ELSE 2 END,
+			CASE WHEN placed THEN $5::text WHEN parent IS NULL THEN $6::text ELSE $7::text END`+unattended+
 			`AND CASE WHEN $3::text[] IS NULL THEN NOT placed ELSE r.id = ANY ($3) AND coalesce(node, $4) = $4 END ORDER BY o.run LIMIT $8`,
 			postgres.LeaseTime, takeOver, placed, k.node.Name, k.ownQueue, runQueue, shareQueue, issueAtOnce)
-		if _, err := pgx.ForEachRow(rows, []any{&no, &id, &queue}, func() error {
-			nos, jobs = append(nos, no), append(jobs, river.InsertManyParams{Args: ticket{id}, InsertOpts: &river.InsertOpts{Queue: queue}})
+		if _, err := pgx.ForEachRow(rows, []any{&no, &id, &priority, &queue}, func() error {
+			options := &river.InsertOpts{Queue: queue, Priority: priority}
+			nos, jobs = append(nos, no), append(jobs, river.InsertManyParams{Args: ticket{id}, InsertOpts: options})
 			return nil
 		}); err != nil || len(jobs) == 0 {
 			return err

@@ -16,6 +16,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/job"
 	"github.com/llm-kit-go/llm-kit/domain/route"
+	"github.com/llm-kit-go/llm-kit/domain/worker"
 )
 
 func (a *app) jobs() *cobra.Command {
@@ -75,12 +76,13 @@ func (a *app) newRunCommand(cmd *cobra.Command, createStore bool, source func(ar
 		models []string
 		id     string
 		detach bool
+		submit bool
 	)
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		a.settings.CreateStore = createStore
 		return a.work(cmd.Context(), &pass, func(ctx context.Context, w *watcher) any {
-			return func(file *job.File, runner *job.Runner) error {
+			return func(file *job.File, runner *job.Runner, desk *worker.Desk) error {
 				if _, err := runner.Registry.Resolve(models); err != nil {
 					return fmt.Errorf("--model: %w", err)
 				}
@@ -88,6 +90,13 @@ func (a *app) newRunCommand(cmd *cobra.Command, createStore bool, source func(ar
 					return a.detach(ctx, runner.Engine.Store(), cmp.Or(id, durable.NewID()), true)
 				}
 				file.UseModels(a.settings.Env.AnchorModels(runner.Registry, a.settings.Env.Dir, models))
+				if submit {
+					id, err := runner.Create(ctx, id, file, pass)
+					if err != nil {
+						return err
+					}
+					return a.submit(ctx, desk, id, nil)
+				}
 				for _, j := range file.Jobs {
 					if a.noteReplay(runner.Registry, j.Models) {
 						break
@@ -105,6 +114,7 @@ func (a *app) newRunCommand(cmd *cobra.Command, createStore bool, source func(ar
 	})
 	a.passFlags(cmd, &pass)
 	detachFlag(cmd, &detach)
+	submitFlag(cmd, &submit)
 	return cmd
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/apps/internal/wire"
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/domain/council"
+	"github.com/llm-kit-go/llm-kit/domain/worker"
 	"github.com/llm-kit-go/llm-kit/ports/workspace"
 )
 
@@ -122,15 +123,23 @@ func (a *app) councilPassFlags(cmd *cobra.Command, pass *council.Pass) {
 
 func (a *app) councilRun() *cobra.Command {
 	var req council.Request
+	var submit bool
 	var pass council.Pass
 	cmd := &cobra.Command{
 		Use: "run GOAL", Short: "Start a run, and work until its first gate", Args: cobra.ExactArgs(1),
 		Example: `  llm-kit orchestrate run "Fix the off-by-one in paging" --allow-gates plan,write`,
 		PreRun:  func(*cobra.Command, []string) { a.settings.CreateStore = true },
 		RunE: a.inCouncil(func(ctx context.Context, args []string) any {
-			return func(p *council.Project, runner *council.Runner) error {
+			return func(p *council.Project, runner *council.Runner, desk *worker.Desk) error {
 				a.noteWarnings(p)
 				req.Goal, req.Grant, req.Budget = args[0], pass.Grant, pass.Budget
+				if submit {
+					run, err := runner.Create(ctx, p, req)
+					if err != nil {
+						return err
+					}
+					return a.submit(ctx, desk, run.ID, nil)
+				}
 				run, err := runner.Start(ctx, p, req, pass)
 				return a.finishCouncil(ctx, run, err)
 			}
@@ -141,6 +150,7 @@ func (a *app) councilRun() *cobra.Command {
 	cmd.Flags().StringVar(&req.ID, "run-id", "", "the new run's `ID` (default its time and a random part)")
 	a.councilPassFlags(cmd, &pass)
 	consentFlags(cmd, &req.Consent)
+	submitFlag(cmd, &submit)
 	return cmd
 }
 

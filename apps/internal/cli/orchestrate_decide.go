@@ -12,6 +12,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/contracts/interrupt"
 	"github.com/llm-kit-go/llm-kit/domain/council"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/domain/worker"
 )
 
 func (a *app) councilApprove() *cobra.Command {
@@ -45,8 +46,14 @@ func (a *app) deciding(cmd *cobra.Command, word *string) *cobra.Command {
 		return nil
 	}
 	cmd.RunE = a.inCouncil(func(ctx context.Context, args []string) any {
-		return func(runner *council.Runner) (err error) {
-			if *word == "" {
+		return func(runner *council.Runner, desk *worker.Desk) error {
+			submitted, err := desk.Sender.Sent(ctx, args[0])
+			switch {
+			case err != nil:
+				return err
+			case *word == "" && submitted:
+				return a.decideForWorkers(ctx, runner, desk, args[0], nil, pass)
+			case *word == "":
 				run, err := runner.Resume(ctx, args[0], pass)
 				return a.finishCouncil(ctx, run, err)
 			}
@@ -54,6 +61,9 @@ func (a *app) deciding(cmd *cobra.Command, word *string) *cobra.Command {
 				if d.Approval, err = a.confirmGate(ctx, runner, args[0], *word); err != nil {
 					return err
 				}
+			}
+			if submitted {
+				return a.decideForWorkers(ctx, runner, desk, args[0], &d, pass)
 			}
 			run, changed, err := runner.Answer(ctx, args[0], d, pass)
 			if run == nil && (errors.Is(err, interrupt.ErrConflict) || errors.Is(err, durable.ErrNoInterrupt)) {

@@ -83,10 +83,18 @@ func (v *pipelineVerb) outputFlags() *cobra.Command {
 }
 
 func (a *app) pipelineRun() *cobra.Command {
-	return a.newPipelineVerb(&cobra.Command{
+	var submit bool
+	cmd := a.newPipelineVerb(&cobra.Command{
 		Use: "run FILE", Short: "Work on the rows that need it, and write the output. Run it again to resume",
 		Example: "  llm-kit pipeline run triage.yaml --model ollama/llama3.2 --limit 100",
-	}, (*pipelineVerb).work).outputFlags()
+	}, func(v *pipelineVerb, ctx context.Context) error {
+		if submit {
+			return v.submit(ctx)
+		}
+		return v.work(ctx)
+	}).outputFlags()
+	submitFlag(cmd, &submit)
+	return cmd
 }
 
 func (a *app) pipelineRetry() *cobra.Command {
@@ -116,12 +124,17 @@ func (a *app) pipelineStatus() *cobra.Command {
 
 // with calls use with the pipeline, which is read before any store is created, and its runner.
 func (v *pipelineVerb) with(ctx context.Context, use func(*pipeline.Pipeline, *pipeline.Runner) error) error {
-	env, storeDir := v.settings.Env, filepath.Dir(v.settings.StorePath())
+	return v.withParts(ctx, use)
+}
+
+// withParts is with for a function that takes other parts too.
+func (v *pipelineVerb) withParts(ctx context.Context, use any) error {
+	env := v.settings.Env
 	return wire.Run(ctx, v.settings, use, func(registry *route.Registry) (*pipeline.Pipeline, error) {
 		if _, err := registry.Resolve(v.models); err != nil {
 			return nil, exit(exitUsage, fmt.Errorf("--model: %w", err))
 		}
-		return kit.LoadPipeline(env, registry, v.path, storeDir, env.AnchorModels(registry, env.Dir, v.models))
+		return v.settings.LoadPipeline(registry, v.path, env.AnchorModels(registry, env.Dir, v.models))
 	})
 }
 

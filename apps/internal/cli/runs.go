@@ -24,10 +24,7 @@ func (a *app) runs() *cobra.Command {
 			}
 			list, rows := make([]map[string]any, len(runs)), make([][]string, len(runs))
 			for i, r := range runs {
-				list[i] = map[string]any{
-					"id": r.ID, "kind": r.Kind, "status": r.Status, "created_at": event.At(r.CreatedAt),
-					"spent_usd": r.Totals.Spent, "held_usd": r.Totals.Held,
-				}
+				list[i] = runView(r)
 				spend := describeSpend(budget.Cost{Spent: r.Totals.Spent, Held: r.Totals.Held})
 				rows[i] = []string{r.ID, r.Kind, r.CreatedAt.Local().Format(time.DateTime), string(r.Status), spend, r.Reason}
 			}
@@ -40,5 +37,13 @@ func (a *app) runs() *cobra.Command {
 	countFlag(cmd, "limit", &limit, math.MaxInt32, "list up to `N` runs (default 20)")
 	a.storeFlag(cmd)
 	a.jsonFlag(cmd)
+	cmd.AddCommand(a.runVerbs()...)
 	return cmd
+}
+
+func runView(r durable.Summary) map[string]any {
+	return map[string]any{
+		"id": r.ID, "kind": r.Kind, "status": r.Status, "created_at": event.At(r.CreatedAt),
+		"spent_usd": r.Totals.Spent, "held_usd": r.Totals.Held,
+	}
 }

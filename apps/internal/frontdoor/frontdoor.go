@@ -16,6 +16,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/domain/gateway"
 	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/ports/meter"
+	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
 // Config is what a [Door] needs.
@@ -31,6 +32,8 @@ type Config struct {
 	// AccessLog, if set, gets a line of JSON for each request, in one call of Write.
 	// It must be safe for concurrent use.
 	AccessLog io.Writer
+	// Pacer, if set, makes the entries' rate limits hold across machines.
+	Pacer store.Pacer
 }
 
 // Door is the front door, as an [http.Handler]. It counts on the timeouts of [NewServer].
@@ -73,6 +76,7 @@ func (d *Door) Reload(ctx context.Context) error {
 		return err
 	}
 	t := &table{router: kit.NewRouter(kit.Backends{Keys: d.cfg.Keys, Registry: registry}, nil), byName: map[string]*group{}, untagged: []string{}}
+	t.router.PaceBy(d.cfg.Pacer)
 	for _, g := range d.models.gateway.Groups(t.router, registry.Own(), consents) {
 		opened, err := openGroup(ctx, d.cfg.Keys, g)
 		if err != nil {

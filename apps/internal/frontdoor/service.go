@@ -13,6 +13,7 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/domain/gateway"
+	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
 // lastFlush is how long a stopping service waits for its store.
@@ -63,6 +64,7 @@ func Open(ctx context.Context, o Options) (s *Service, err error) {
 		}
 		s.log, o.AccessLog = log, log
 	}
+	o.Pacer, _ = o.Store.(store.Pacer)
 	if s.Door, err = New(ctx, o.Config); err != nil {
 		return nil, errors.Join(err, s.Close(ctx))
 	}

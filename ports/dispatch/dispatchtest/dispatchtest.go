@@ -135,6 +135,9 @@ func woken(r *rig) {
 	for _, run := range []string{"never-sent", "r"} {
 		_, err := r.Resolve(r.Context(), run, store.Resolution{ID: "q", Body: []byte("yes")})
 		r.ok(err)
+		if sent, err := r.Sent(r.Context(), run); err != nil || sent != (run == "r") {
+			r.Errorf("Sent(%s) = %t, %v", run, sent, err)
+		}
 	}
 	r.next("a", "r", true)
 	r.ok(r.Cancel(r.Context(), "r", store.Cancel{}))

@@ -1,5 +1,5 @@
-// Command dbos runs workflows of 1 KB steps on DBOS with SQLite, and prints the
-// seconds that they took. Its arguments are the file, the runs and the steps in each.
+// Command dbos runs workflows of 1 KB steps on DBOS, and prints the seconds that they
+// took. Its arguments are a SQLite file or a PostgreSQL URL, the runs and the steps in each.
 package main
 
 import (
@@ -42,16 +42,30 @@ func workflow(ctx dbos.Context, steps int) (int, error) {
 	return steps, nil
 }
 
-func measure(path string, runs, steps int) (time.Duration, error) {
+func configure(path string) (dbos.Config, error) {
+	config := dbos.Config{AppName: "bench", Logger: slog.New(slog.DiscardHandler)}
+	if strings.HasPrefix(path, "postgres://") {
+		config.DatabaseURL = path
+		return config, nil
+	}
 	// These are DBOS's own settings, but with llm-kit's durability and kind of sync.
 	_, _ = sqlite.Fdatasync(true)
 	db, err := sql.Open("sqlite", path+"?_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=foreign_keys(ON)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)")
 	if err != nil {
-		return 0, err
+		return config, err
 	}
 	db.SetMaxOpenConns(8)
 	db.SetMaxIdleConns(8)
-	ctx, err := dbos.NewContext(context.Background(), dbos.Config{AppName: "bench", SQLiteSystemDB: db, Logger: slog.New(slog.DiscardHandler)})
+	config.SQLiteSystemDB = db
+	return config, nil
+}
+
+func measure(path string, runs, steps int) (time.Duration, error) {
+	config, err := configure(path)
+	if err != nil {
+		return 0, err
+	}
+	ctx, err := dbos.NewContext(context.Background(), config)
 	if err != nil {
 		return 0, err
 	}

@@ -1,0 +1,232 @@
+package server
+
+import (
+	"math"
+	"net/http"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/llm-kit-go/llm-kit/test/internal/clitest"
+	"github.com/llm-kit-go/llm-kit/tools/pgtest"
+	"github.com/llm-kit-go/llm-kit/tools/testenv"
+)
+
+func TestServerStartsWithNoSetUp(t *testing.T) {
+	t.Parallel()
+	p := clitest.New(t)
+	n := serve(t, p)
+	for path, want := range map[string]string{"/healthz": "ok", "/readyz": "ok", "/metrics": "go_goroutines"} {
+		if status, body := n.get(path); status != http.StatusOK || !strings.Contains(body, want) {
+			t.Errorf("%s = %d %.200q", path, status, body)
+		}
+	}
+	ok(t, n.Process.Signal(syscall.SIGTERM))
+	ok(t, n.Wait())
+	p.Run("runs").Exits(0)
+
+	cmd := exec.CommandContext(t.Context(), testenv.Binary(t, "llm-kit-server"), "--parts", "workrs")
+	cmd.Dir, cmd.Env = p.Dir, p.Env
+	p.Launch(cmd).Wait().Exits(2, `"workers"`)
+}
+
+func TestServerMountsTheFrontDoor(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t, database(t))
+	m.models = []string{"m: {base_url: " + m.model.URL + "/v1, model: m, price: {input: 1, output: 10}, routing: {group: writer}}"}
+	var doors []string
+	key := strings.TrimSpace(m.machine().Run("frontdoor", "keys", "create", "app", "--total-cap", "0.002").Exits(0).Stdout)
+	for range 2 {
+		doors = append(doors, serve(t, m.machine(), "--parts", "frontdoor", "--frontdoor-listen", "127.0.0.1:0").awaitLine("the front door is listening").URL)
+	}
+	for i := range 40 {
+		body := strings.NewReader(`{"model": "writer", "max_tokens": 10, "messages": [{"role": "user", "content": "hi"}]}`)
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, doors[i%2]+"/v1/chat/completions", body)
+		ok(t, err)
+		request.Header = http.Header{"Authorization": {"Bearer " + key}, "Content-Type": {"application/json"}}
+		response, err := http.DefaultClient.Do(request)
+		ok(t, err)
+		ok(t, response.Body.Close())
+	}
+	if n := m.model.Count(); n == 0 || n > 10 {
+		t.Errorf("two doors let %d requests through for a key whose cap pays for 10", n)
+	}
+}
+
+func TestSIGTERMHandsOverAndRepeatsNothing(t *testing.T) {
+	onBothStores(t, func(m *team) {
+		const rows = 600
+		m.model.allow(100)
+		run, first := m.submitRows(rows), m.worker()
+		clitest.Eventually(m.T, "calls are in flight", func() bool { return m.model.holding() == 16 })
+		ok(m.T, first.Process.Signal(syscall.SIGTERM))
+		first.awaitLine("handing over")
+		m.model.allow(math.MaxInt)
+		ok(m.T, first.Wait())
+		if s := m.show(run); s.Status != "pending" {
+			m.Fatalf("the run was left as %+v", s)
+		}
+		second := m.worker()
+		s := m.await(run, "completed")
+		if m.checkOutput(run, rows); m.model.Count() != rows || s.Held != 0 {
+			m.Errorf("%d calls for %d rows, and $%f held", m.model.Count(), rows, s.Held)
+		}
+		if _, metrics := second.get("/metrics"); !strings.Contains(metrics, `llm_kit_worker_turns_total{kind="pipeline",outcome="completed"} 1`) {
+			m.Errorf("the metrics lack the run:\n%s", metrics)
+		}
+	})
+}
+
+func TestCancelStopsEveryWorker(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t, database(t))
+	m.model.allow(0)
+	run := m.submitRows(2000)
+	m.worker()
+	m.worker()
+	clitest.Eventually(t, "both workers have calls in flight", func() bool { return m.model.holding() == 2*16 })
+	m.machine().Run("runs", "cancel", run).Exits(0)
+	clitest.Eventually(t, "no chunk is left", func() bool {
+		var due int
+		ok(t, pgtest.Exec(t.Context(), m.store, "SELECT count(*) FROM llm_kit.orders WHERE sent > done", &due))
+		return due == 0
+	})
+	if m.await(run, "completed"); m.model.Count() != 2*16 {
+		t.Errorf("%d calls were made, want only the 32 that were in flight", m.model.Count())
+	}
+	m.machine().Run("runs", "fetch", run, "out.csv").Exits(4, "2000 pending")
+}
+
+func TestRateLimitHoldsAcrossWorkers(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t, database(t))
+	m.models = []string{"m: {base_url: " + m.model.URL + "/v1, model: m, price: {input: 1, output: 10}, rate_limit: {requests_per_minute: 40}}"}
+	workers, began := []*node{m.worker(), m.worker()}, time.Now()
+	m.submitRows(1000)
+	clitest.Eventually(t, "both workers have chunks, and the limit is reached", func() bool {
+		return m.model.Count() >= 40 && len(workers[0].turns()) >= 2 && len(workers[1].turns()) >= 2
+	})
+	time.Sleep(time.Second)
+	if n := m.model.Count(); n > 40*(1+int(time.Since(began).Minutes())) {
+		t.Errorf("%d calls were made under a limit of 40 a minute", n)
+	}
+}
+
+func TestDecisionWakesARun(t *testing.T) {
+	onBothStores(t, func(m *team) {
+		p := m.machine()
+		p.Write("check.sh", `test -z "$LLM_KIT_STORE" || case $LLM_KIT_STORE in postgres:*) exit 1; esac
+test -z "$JOB_KIT_INTERRUPT_ID" || exit 0
+echo '{"schema": "job-kit.interrupt-request/v1", "kind": "approval", "request_schema": {"type": "object"}, "payload": {}}' >"$JOB_KIT_INTERRUPT_REQUEST"`)
+		p.Write("jobs.yaml", "jobs: [{id: a, prompt: hi, models: [m], options: {max_tokens: 10}, contract: {command: [sh, check.sh]}}]")
+		run := submit(p, "jobs", "run", "jobs.yaml")
+		m.worker()
+		m.await(run, "waiting")
+		var status struct{ Interrupts []struct{ ID string } }
+		m.machine().Run("jobs", "status", run).JSON(&status)
+		m.machine().Run("jobs", "resolve", run, status.Interrupts[0].ID, "--input", "{}").Exits(0)
+		clitest.Eventually(m.T, "the run is woken", func() bool { return m.show(run).Status != "waiting" })
+		m.await(run, "completed")
+		if out := m.machine().Run("jobs", "status", run).Stdout; !strings.Contains(out, `"state": "accepted"`) && !strings.Contains(out, `"state":"accepted"`) {
+			m.Errorf("the job was not accepted:\n%s", out)
+		}
+	})
+}
+
+func TestPlacedRunGoesOnlyToAnAbleWorker(t *testing.T) {
+	onBothStores(t, func(m *team) {
+		p := m.machine()
+		p.Write("repo/a.txt", "a")
+		git := exec.CommandContext(m.Context(), "sh", "-c", "git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm a")
+		git.Dir, git.Env = p.Path("repo"), p.Env
+		p.Launch(git).Wait().Exits(0)
+		p.Write("jobs.yaml", `jobs: [{id: a, prompt: hi, models: [m], options: {max_tokens: 10}, directory: repo,
+  workspace: {isolate: true}, contract: {command: [test, -f, a.txt]}}]`)
+		p.Write("cli.yaml", "{budget: none, jobs: [{id: a, prompt: hi, models: [claude/sonnet], schema: {type: object}}]}")
+		needsCLI, needsRepo := submit(p, "jobs", "run", "cli.yaml"), submit(p, "jobs", "run", "jobs.yaml")
+
+		move := func(from, to string) { ok(m.T, syscall.Rename(p.Path(from), p.Path(to))) }
+		move("repo", "away")
+		unable := serve(m.T, m.machine("LLM_KIT_NODE=unable"), "--parts", "workers")
+		clitest.Eventually(m.T, "the worker passes over both runs", func() bool {
+			left := map[string]bool{}
+			for _, line := range unable.lines() {
+				left[line.Run] = line.Msg == "run left to other workers"
+			}
+			return left[needsCLI] && left[needsRepo]
+		})
+		ok(m.T, unable.Process.Kill())
+		move("away", "repo")
+
+		able := m.machine("LLM_KIT_NODE=able")
+		able.Env = append(able.Env, "XDG_DATA_HOME="+able.Path("data"))
+		serve(m.T, able, "--parts", "workers")
+		m.await(needsRepo, "completed")
+		if out := m.machine().Run("jobs", "status", needsRepo).Stdout; !strings.Contains(out, able.Path("data")) || m.model.Count() != 1 {
+			m.Errorf("the worktree is not the worker's:\n%s", out)
+		}
+		if s := m.show(needsCLI); s.Status != "pending" {
+			m.Errorf("a run that needs a coding CLI is %+v, with none installed", s)
+		}
+	})
+}
+
+func TestWorkerParksARunThatFails(t *testing.T) {
+	onBothStores(t, func(m *team) {
+		usual := m.models
+		m.models = []string{"m: {base_url: " + m.model.URL + "/v1, model: m, key_env: M_KEY, price: {input: 1, output: 10}}"}
+		run, keyless := m.submitRows(3), m.worker()
+		if s := m.await(run, "waiting"); !strings.Contains(s.Reason, "M_KEY") {
+			m.Errorf("the run waits because %q, want the missing key named", s.Reason)
+		}
+		ok(m.T, keyless.Process.Signal(syscall.SIGTERM))
+		ok(m.T, keyless.Wait())
+		m.models = usual
+		m.worker()
+		m.machine().Run("runs", "submit", run).Exits(0)
+		m.await(run, "completed")
+		m.checkOutput(run, 3)
+	})
+}
+
+func TestSubmitRefusesWhatCannotTravel(t *testing.T) {
+	t.Parallel()
+	p := newTeam(t, "store.db").machine()
+	p.Write("in.csv", "text\na\n")
+	p.Write("p.yaml", "{input: in.csv, output: out.csv, models: m, steps: [{id: echo, prompt: '${text}', validate: [{command: [cat]}]}]}")
+	p.Run("pipeline", "run", "p.yaml", "--submit").Exits(3, `step "echo"`, "without submitting")
+	p.Run("pipeline", "run", "p.yaml", "--submit", "--overwrite").Exits(2, "overwrite")
+}
+
+func TestPasswordIsInNoOutput(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t, database(t))
+	p := m.machine("LLM_KIT_STORE=")
+	p.Write("jobs.yaml", "jobs: [{id: a, prompt: hi, models: [m], options: {max_tokens: 10}, schema: {type: object}}]")
+	const secret = pgtest.Password
+	for url, code := range map[string]int{
+		m.store: 0,
+		strings.Replace(m.store, ":"+secret, "", 1) + "&password=" + secret: 0,
+		strings.Replace(m.store, secret, secret+"x", 1):                     3,
+		strings.Replace(m.store, secret, "1/"+secret, 1):                    3,
+		strings.Replace(m.store, secret, "1?"+secret, 1):                    3,
+		strings.Replace(m.store, secret, secret+"%zz", 1):                   3,
+		strings.Replace(m.store, "disable", "bad", 1):                       3,
+		strings.Replace(m.store, "postgres://", "mysql://", 1):              3,
+	} {
+		results := []clitest.Result{
+			p.Run("jobs", "run", "jobs.yaml", "--submit", "--store", url).Exits(code), p.Run("runs", "--store", url).Exits(code),
+		}
+		if code == 0 {
+			results = append(results, p.Run("jobs", "run", "jobs.yaml", "--budget", "0", "--store", url).Exits(4),
+				p.Run("jobs", "run", "jobs.yaml", "--detach", "--store", url).Exits(3, "LLM_KIT_STORE"))
+		}
+		for _, r := range results {
+			if strings.Contains(r.Stdout+r.Stderr, secret) {
+				t.Errorf("%q shows the password:\n%s%s", r.Args, r.Stdout, r.Stderr)
+			}
+		}
+	}
+}
