@@ -36,9 +36,15 @@ func TestCodexImages(t *testing.T) {
 
 func TestCodexHostedSearch(t *testing.T) {
 	r := newRig(t, codexFunctions)
+	if tools := r.try(harness.Controls{Network: true}).requests[0].Tools; slices.Contains(tools, "web_search") {
+		t.Errorf("an upstream was offered %v", tools)
+	}
+	r.env = append(r.env, "CODEX_API_KEY="+apiKey)
 	for _, on := range []bool{false, true} {
-		tools := r.try(harness.Controls{Network: on}).requests[0].Tools
-		if slices.Contains(tools, "web_search") != on {
+		vendor := r.playVendor(modelserver.Say("ok"))
+		_, err := r.new(r.env).Run(t.Context(), r.fill(harness.Request{Controls: harness.Controls{Network: on}}))
+		must(t, err)
+		if tools := vendor.Requests()[0].Tools; slices.Contains(tools, "web_search") != on {
 			t.Errorf("network %t: offered %v", on, tools)
 		}
 	}

@@ -67,3 +67,12 @@ func TestFileToolsCannotReadHiddenFiles(t *testing.T) {
 		r.wantFile(added, false)
 	})
 }
+
+func TestCodexCannotPatchHiddenFiles(t *testing.T) {
+	r := newRig(t, codexScripts)
+	r.put(r.path(".llm-kit/state/store.db"), "records")
+	plain, added := r.path("plain"), r.path(".llm-kit/state/added")
+	r.try(harness.Controls{}, r.write(plain), r.write(added))
+	r.wantFile(plain, true)
+	r.wantFile(added, false)
+}
