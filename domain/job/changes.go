@@ -7,6 +7,8 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/protect"
+	"github.com/llm-kit-go/llm-kit/domain/worksite"
+	"github.com/llm-kit-go/llm-kit/ports/sandbox"
 	"github.com/llm-kit-go/llm-kit/ports/workspace"
 )
 
@@ -63,6 +65,39 @@ func (r *round) inspect(ctx context.Context) (*Changes, error) {
 	return c, context.Cause(ctx) // A read that was cut short looks like a missing file.
 }
 
+// runWatched runs the check on an attempt's work, and refuses a pass during which a
+// protected file changed. The check runs the attempt's code, so a new test could
+// otherwise overwrite an old one just before its turn.
+func (w *work) runWatched(ctx context.Context, s *worksite.Site, cmd sandbox.Command) (*judgement, error) {
+	paths, err := w.repo.Paths(ctx, w.base)
+	if err != nil {
+		return nil, failed(err)
+	}
+	read := w.onDisk(ctx, s.Worktree.Dir)
+	before := w.rules.Seal(paths, read)
+	check, err := w.runCheck(ctx, s, cmd)
+	if err != nil || !check.Accepted && check.Request == nil {
+		return check, err
+	}
+	if objection := protect.Objection(w.rules.Broken(before, w.rules.Seal(paths, read))); objection != "" {
+		check.refuse("while the check ran, " + objection)
+	}
+	return check, context.Cause(ctx) // A read that was cut short looks like a missing file.
+}
+
+func (c *judgement) refuse(objection string) {
+	c.Accepted, c.Request, c.Outcome, c.Reason = false, nil, Refused, objection
+}
+
+// onDisk returns the files under dir, as they are at each read.
+func (r *Runner) onDisk(ctx context.Context, dir string) protect.Source {
+	files := r.Files(dir)
+	return func(path string) ([]byte, bool) {
+		content, err := files.Read(ctx, path)
+		return content, err == nil
+	}
+}
+
 // sealFiles records the protected files of a job whose agent works in place.
 func (w *work) sealFiles(ctx context.Context) (err error) {
 	if w.edits && !w.Workspace.Isolate {
@@ -84,11 +119,7 @@ func (w *work) brokenSeal(ctx context.Context) string {
 }
 
 func (w *work) sealNow(ctx context.Context) (protect.Seal, protect.Rules) {
-	files := w.Files(w.Directory)
-	read := func(path string) ([]byte, bool) {
-		content, err := files.Read(ctx, path)
-		return content, err == nil
-	}
+	read := w.onDisk(ctx, w.Directory)
 	within := func(path string) string {
 		if rel, err := filepath.Rel(w.Directory, path); err == nil {
 			return filepath.ToSlash(rel)
@@ -108,7 +139,7 @@ func (w *work) sealNow(ctx context.Context) (protect.Seal, protect.Rules) {
 	}
 	var paths []string
 	if len(w.Protect) > 0 {
-		for name, err := range files.Walk(ctx, ".") {
+		for name, err := range w.Files(w.Directory).Walk(ctx, ".") {
 			if err == nil {
 				paths = append(paths, name)
 			}

@@ -165,7 +165,7 @@ func (r *round) examineAnswer(ctx context.Context, cmd sandbox.Command, earlier 
 		return nil, err
 	}
 	if objection := check.Changes.objection; objection != "" {
-		check.Accepted, check.Request, check.Outcome, check.Reason = false, nil, Refused, objection
+		check.refuse(objection)
 	}
 	return check, nil
 }

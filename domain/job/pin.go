@@ -154,10 +154,7 @@ func (s *survey) vet(ctx context.Context, t *task, paths []string) error {
 	isDirty := func(name string) bool {
 		return slices.ContainsFunc(dirty, func(d string) bool { return d == name || strings.HasSuffix(d, "/") && strings.HasPrefix(name, d) })
 	}
-	asInCheckout := protect.Runs(t.Contract.Command, t.checkDir, func(name string) ([]byte, bool) {
-		content, err := s.Files(t.repo.Root()).Read(ctx, name)
-		return content, err == nil
-	})
+	asInCheckout := protect.Runs(t.Contract.Command, t.checkDir, s.onDisk(ctx, t.repo.Root()))
 	if stale := slices.DeleteFunc(asInCheckout, func(name string) bool { return !isDirty(name) }); len(stale) > 0 {
 		return fmt.Errorf("its check runs %s, and worktrees hold only what is committed: commit that first, or say base_ref: HEAD to do without", workspace.Some(stale))
 	}

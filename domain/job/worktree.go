@@ -86,10 +86,14 @@ func failed(err error) error {
 	return ends(Failed, err)
 }
 
-// checkAfresh runs the check on a tree, in a new checkout beside dir.
+// checkAfresh runs the check on an attempt's tree, or with "" on the base, in a new checkout beside dir.
 func (w *work) checkAfresh(ctx context.Context, dir, tree string, cmd sandbox.Command) (check *judgement, err error) {
 	err = w.sites().Afresh(ctx, workspace.Worktree{Dir: dir, Base: w.base}, tree, func(s *worksite.Site) (err error) {
-		check, err = w.runCheck(ctx, s, cmd)
+		if tree == "" {
+			check, err = w.runCheck(ctx, s, cmd)
+		} else {
+			check, err = w.runWatched(ctx, s, cmd)
+		}
 		return err
 	})
 	return check, failedIfFault(err)
