@@ -71,9 +71,9 @@ func (a *app) root() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	add(groupEveryday, "Everyday:", a.ask(), a.chat(), a.runs(), a.usage(), a.doctor(), a.version())
+	add(groupEveryday, "Everyday:", a.ask(), a.chat(), a.initProject(), a.runs(), a.usage(), a.doctor(), a.version())
 	add(groupCalls, "Calls:", a.completion(), a.models(), a.consent(), a.account(), a.credential(), a.provider(), a.mcp())
-	add(groupUnattended, "Unattended:", a.jobs(), a.pipeline(), a.supervise())
+	add(groupUnattended, "Unattended:", a.jobs(), a.pipeline(), a.orchestrate(), a.supervise())
 	add(groupServing, "Serving:", a.frontdoor(), a.studio(), a.token())
 	root.AddCommand(shellCompletion())
 	return root
