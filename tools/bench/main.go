@@ -41,6 +41,8 @@ var benchmarks = []benchmark{
 	{name: "pipeline-paced", run: benchPipelinePaced},
 	{name: "pipeline-million", run: benchPipelineMillion},
 	{name: "studio", services: []string{"chromium"}, run: benchStudio},
+	{name: "council", services: []string{"langgraph"}, run: benchCouncil},
+	{name: "redaction", run: benchRedaction},
 	{name: "sandbox", services: []string{"docker"}, run: benchSandbox},
 	{name: "completion", services: []string{"python"}, run: benchCompletion},
 	{name: "receipt", services: []string{"python", "codex"}, run: benchReceipt},
