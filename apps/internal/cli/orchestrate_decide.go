@@ -92,7 +92,7 @@ func (a *app) confirmGate(ctx context.Context, runner *council.Runner, id, word 
 	}
 	a.showGate(run.Pending)
 	if input := newLineReader(a.stdin, a.stderr); input.interactive() {
-		answer, err := input.read(ctx, strings.ToUpper(word[:1])+word[1:]+"? [y/N] ")
+		answer, err := input.ask(ctx, strings.ToUpper(word[:1])+word[1:]+"? [y/N] ")
 		if err != nil && !errors.Is(err, io.EOF) {
 			return "", err
 		}
