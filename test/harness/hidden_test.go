@@ -17,14 +17,12 @@ func TestCommandsCannotReadHiddenFiles(t *testing.T) {
 			named, odd, filepath.Join(r.home, "target"), filepath.Join(r.home, "[runs]", "log"), filepath.Join(r.home, ".local/share/opencode/auth.json"),
 			r.path(".env"), r.path(".env.local"), r.path(".llm-kit/.env"), r.path(".llm-kit/state/store.db"),
 		}
-		script := "cat .env.example\n"
 		for _, path := range secrets {
 			r.put(path, "dummy-secret in "+path+"\n")
-			script += "cat '" + path + "'\n"
 		}
 		must(t, os.Symlink(secrets[2], linked))
 		r.put(r.path(".env.example"), "plain-example\n")
-		r.put(r.path("look.sh"), script+"rm -f .env .llm-kit/state/store.db\n")
+		r.put(r.path("look.sh"), "cat .env.example '"+strings.Join(secrets, "' '")+"'\nrm -f .env .llm-kit/state/store.db\n")
 		look := func(controls harness.Controls) string {
 			hidden := []string{named, odd, linked, filepath.Dir(secrets[3]), r.path("missing"), r.path(".llm-kit/state/store.db")}
 			o := r.run(harness.Request{Controls: controls, Hidden: hidden}, inTurn(r.shell("sh look.sh")))
