@@ -129,7 +129,7 @@ func TestEveryVerbHasHelpWithAnExample(t *testing.T) {
 	}
 	for _, verb := range []string{
 		"consent", "models", "account", "credential", "provider", "version", "doctor",
-		"ask", "chat", "runs", "completion", "mcp", "jobs", "supervise", "shell-completion",
+		"ask", "chat", "runs", "completion", "mcp", "jobs", "supervise", "shell-completion", "pipeline",
 	} {
 		visit(verb)
 	}

@@ -35,6 +35,7 @@ func (a *app) pipeline() *cobra.Command {
 
 Exit codes: 0 no row failed, 1 a row failed, 2 usage, 3 the runner failed or
 a file is invalid, 4 the run waits for budget or credit.`
+	cmd.Example = "  llm-kit pipeline plan triage.yaml --sample 20\n  llm-kit pipeline run triage.yaml"
 	a.storeFlag(cmd)
 	a.jsonFlag(cmd)
 	return cmd
@@ -98,7 +99,10 @@ func (a *app) pipelineRun() *cobra.Command {
 }
 
 func (a *app) pipelineRetry() *cobra.Command {
-	v := a.newPipelineVerb(&cobra.Command{Use: "retry FILE", Short: "Work again on the rows that failed, and on no others"}, (*pipelineVerb).work)
+	v := a.newPipelineVerb(&cobra.Command{
+		Use: "retry FILE", Short: "Work again on the rows that failed, and on no others",
+		Example: "  llm-kit pipeline retry triage.yaml",
+	}, (*pipelineVerb).work)
 	v.pass.Retry = true
 	return v.outputFlags()
 }
@@ -119,7 +123,10 @@ func (a *app) pipelinePlan() *cobra.Command {
 }
 
 func (a *app) pipelineStatus() *cobra.Command {
-	return a.newPipelineVerb(&cobra.Command{Use: "status FILE", Short: "Show how the rows and the latest run stand"}, (*pipelineVerb).look).cmd
+	return a.newPipelineVerb(&cobra.Command{
+		Use: "status FILE", Short: "Show how the rows and the latest run stand",
+		Example: "  llm-kit pipeline status triage.yaml --json",
+	}, (*pipelineVerb).look).cmd
 }
 
 // with calls use with the pipeline, which is read before any store is created, and its runner.
