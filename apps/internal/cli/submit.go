@@ -74,6 +74,7 @@ func (a *app) runVerbs() []*cobra.Command {
 func (a *app) runsShow() *cobra.Command {
 	return &cobra.Command{
 		Use: "show RUN", Short: "Show how a run of any kind stands", Args: cobra.ExactArgs(1),
+		Example: "  llm-kit runs show RUN --json",
 		RunE: a.withEngine(func(ctx context.Context, engine *durable.Engine, args []string) error {
 			return a.showRun(ctx, engine, args[0])
 		}),
@@ -123,6 +124,7 @@ func (a *app) runsCancel() *cobra.Command {
 	var reason string
 	cmd := &cobra.Command{
 		Use: "cancel RUN", Short: "End a run of any kind, on whichever machines it is", Args: cobra.ExactArgs(1),
+		Example: "  llm-kit runs cancel RUN --reason \"wrong input\"",
 		RunE: a.withEngine(func(ctx context.Context, engine *durable.Engine, args []string) error {
 			if _, err := engine.Cancel(ctx, args[0], reason); err != nil {
 				return err
