@@ -108,7 +108,7 @@ func (in *Inbound) note(name, value []byte) {
 
 // clientTools start the types of tool that the client runs. Any other type may be
 // run, and billed for, by the provider.
-var clientTools = []string{"function", "custom", "namespace", "local_shell", "apply_patch", "bash_", "text_editor_", "computer", "memory_", "tool_search"}
+var clientTools = []string{"function", "custom", "namespace", "local_shell", "apply_patch", "bash_", "text_editor_", "computer", "memory_"}
 
 // HostedTool returns the type of a tool on offer that the provider would run, if there is one.
 func (in *Inbound) HostedTool() string {
@@ -141,6 +141,9 @@ func hostedTool(list []byte) string {
 				continue
 			}
 			kind := string(jsonscan.Text(field.Value))
+			if kind == "tool_search" && string(fields.Get("execution")) == `"client"` {
+				continue
+			}
 			if kind != "" && !slices.ContainsFunc(clientTools, func(prefix string) bool { return strings.HasPrefix(kind, prefix) }) {
 				return kind
 			}

@@ -24,7 +24,7 @@ func TestFault27ALeavingClientCancelsUpstreamAndIsStillCharged(t *testing.T) {
 	for _, client := range clients {
 		for _, upstream := range upstreams {
 			ctx, leave := context.WithCancel(t.Context())
-			resp := must(d.open(ctx, key, paths[client], question(client, upstream, streamed)))(t)
+			resp := must(d.open(ctx, key, paths[client], question(client, upstream, streamed)))(t) //nolint:bodyclose // It is closed below.
 			for lines := bufio.NewScanner(resp.Body); !strings.Contains(lines.Text(), "Hel"); {
 				if !lines.Scan() {
 					t.Fatalf("%s on %s: the first output never came", client, upstream)
@@ -152,11 +152,12 @@ func TestBadInput(t *testing.T) {
 		`,"max_output_tokens":1e99`: "whole number",
 		`,"n":50`:                   "add to the bill",
 		`,"web_search_options":{}`:  "add to the bill",
-		`,"tools":[{"type":"function","type":"web_search"}]`: "billed by the provider",
-		`,"x":[{"type":"file"}]`:                             "cannot be bounded",
-		`,"x":` + strings.Repeat("[", 1_000_000):             "256 levels",
-		`,}`:                                                 "at byte 80",
-		",\"x\":\"\xff\"":                                    "UTF-8",
+		`,"tools":[{"type":"function","type":"web_search"}]`:    "billed by the provider",
+		`,"tools":[{"type":"tool_search_tool_regex_20251119"}]`: "billed by the provider",
+		`,"x":[{"type":"file"}]`:                                "cannot be bounded",
+		`,"x":` + strings.Repeat("[", 1_000_000):                "256 levels",
+		`,}`:                                                    "at byte 80",
+		",\"x\":\"\xff\"":                                       "UTF-8",
 	} {
 		d.ask(key, "chat", "chat", more).is(400, says)
 	}
@@ -171,7 +172,7 @@ func TestBadInput(t *testing.T) {
 	for length, want := range map[int64]string{32<<20 + 1: "announced", -1: "chunked"} {
 		req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, d.url+paths["chat"], strings.NewReader(strings.Repeat(" ", 32<<20+1)))
 		req.ContentLength, req.Header = length, http.Header{"X-Api-Key": {key}, "Expect": {"100-continue"}}
-		resp := must(http.DefaultClient.Do(req))(t)
+		resp := must(http.DefaultClient.Do(req))(t) //nolint:bodyclose // It is closed below.
 		if _ = resp.Body.Close(); resp.StatusCode != http.StatusRequestEntityTooLarge {
 			t.Errorf("a huge body, %s: status %d", want, resp.StatusCode)
 		}
@@ -179,7 +180,7 @@ func TestBadInput(t *testing.T) {
 	if server.Count() != 0 {
 		t.Errorf("%d of them were sent", server.Count())
 	}
-	d.ask(key, "chat", "chat", `,"n":1,"tools":[{"type":"function","function":{"name":"f"}}]`).is(200)
+	d.ask(key, "chat", "chat", `,"n":1,"tools":[{"type":"function","function":{"name":"f","parameters":{"default":{"type":"file"}}}}]`).is(200)
 }
 
 func TestABadRegistryStopsTheStart(t *testing.T) {

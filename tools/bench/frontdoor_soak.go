@@ -60,7 +60,7 @@ func benchSoak(ctx context.Context, r *rig) error {
 	for i := range failures {
 		clients.Go(func() { failures[i] = s.client(ctx, i) })
 	}
-	samples, err := s.watch(ctx, length/40)
+	samples, err := s.watch(ctx, length/400)
 	clients.Wait()
 	if err := errors.Join(err, cmp.Or(failures...), door.finish(ctx, r, s.served.Load())); err != nil {
 		return err

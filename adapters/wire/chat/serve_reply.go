@@ -44,8 +44,8 @@ func (w *writer) Whole(dst []byte, resp *llm.Response) []byte {
 
 func (w *writer) Event(dst []byte, ev llm.Event) []byte {
 	if w.head == nil {
-		head := wire.JSON(w.envelope("chat.completion.chunk"))
-		w.head = append(head[:len(head)-1], `,"choices":`...)
+		w.head = wire.JSON(w.envelope("chat.completion.chunk"))
+		w.head = append(w.head[:len(w.head)-1], `,"choices":`...)
 		dst = w.chunk(dst, []byte(`{"role":"assistant","content":""}`), "null")
 	}
 	switch {

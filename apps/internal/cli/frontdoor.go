@@ -130,6 +130,9 @@ func (a *app) serveFrontdoor(ctx context.Context, f *frontdoorFlags, store meter
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer signal.Stop(signals)
 
+	if a.settings.Env.Get("GOGC") == "" {
+		frontdoor.TuneCollector()
+	}
 	f.Store, f.Warn = store, func(err error) { a.notef("llm-kit: %v", err) }
 	service, err := frontdoor.Open(ctx, f.Options)
 	if err != nil {

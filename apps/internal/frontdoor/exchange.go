@@ -99,7 +99,8 @@ func (x *exchange) Unbounded() string {
 	if hosted := x.in.HostedTool(); hosted != "" {
 		return fmt.Sprintf("its tool of type %.80q is run and billed by the provider: leave it out", hosted)
 	}
-	if x.in.Unmeasured != "" {
+	// A tool's arguments may use the same words. Translation tells them from content, which it refuses.
+	if x.in.Unmeasured != "" && x.translated().err != nil {
 		return fmt.Sprintf("the tokens of its %q content cannot be bounded: send text or images", x.in.Unmeasured)
 	}
 	return ""

@@ -101,7 +101,7 @@ func (d *Door) AppendMetrics(dst []byte) []byte {
 	e.family("goroutines", "gauge", "Goroutines in the process.")
 	e.sample("", process[0].Value.Uint64())
 	e.family("live_heap_bytes", "gauge", "Heap that was in use at the last collection.")
-	e.sample("", process[1].Value.Uint64())
+	e.sample("", withoutBallast(process[1].Value.Uint64()))
 	return e.text
 }
 

@@ -39,14 +39,11 @@ type Service struct {
 	options     Options
 	log         *LogFile
 	certificate atomic.Pointer[tls.Certificate]
-	// ballast is never touched, so it takes no memory. It makes the collector's goal
-	// larger, which with a heap of a few megabytes would be met many times a second.
-	ballast []byte
 }
 
 // Open reads the user's files and the store's keys. The service must be closed.
 func Open(ctx context.Context, o Options) (s *Service, err error) {
-	s = &Service{options: o, ballast: make([]byte, 16<<20)}
+	s = &Service{options: o}
 	key, err := s.readCredentials()
 	if err != nil {
 		return nil, err
