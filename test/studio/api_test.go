@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -53,12 +54,7 @@ func TestARunFromStartToExport(t *testing.T) {
 	if strings.Contains(timeline.body+evidence.body, "hunter2") {
 		t.Error("a password is shown")
 	}
-	streamed := strings.TrimPrefix(first, "data: ")
-	for line := range strings.Lines(rest.body) {
-		if data, ok := strings.CutPrefix(line, "data: "); ok && data != "{}\n" {
-			streamed += data
-		}
-	}
+	streamed := strings.Join(regexp.MustCompile(`(?m){".*\n`).FindAllString(first+rest.body, -1), "")
 	printed := r.Run("jobs", "events", strings.TrimPrefix(run, "/runs/")).Exits(0).Stdout
 	if exported := c.get(run + "/export").is(200).body; streamed != printed || exported != printed {
 		t.Errorf("streamed:\n%s\nexported:\n%s\nprinted:\n%s", streamed, exported, printed)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/llm-kit-go/llm-kit/tools/modelserver"
+	"github.com/llm-kit-go/llm-kit/tools/pgtest"
 	"github.com/llm-kit-go/llm-kit/tools/testenv"
 )
 
@@ -34,9 +35,27 @@ func (r *rig) serve(args ...string) {
 	r.t.Fatal("the server never listened")
 }
 
-func TestTheServerHasTheAPIAndStudio(t *testing.T) {
+func TestTheServerOnSQLite(t *testing.T) {
 	t.Parallel()
+	useServer(t, "")
+}
+
+func TestTheServerOnPostgreSQL(t *testing.T) {
+	t.Parallel()
+	database, err := pgtest.Start(t.Context(), testenv.Docker(t, pgtest.Image))
+	if err != nil {
+		t.Fatal(err)
+	}
+	url, err := database.Database(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	useServer(t, url)
+}
+
+func useServer(t *testing.T, store string) {
 	r := newProject(t, modelserver.Sequence(priced(modelserver.Reply{Text: "hi"})))
+	r.Env = append(r.Env, "LLM_KIT_STORE="+store)
 	r.Write("jobs.yaml", gated)
 	r.serve("--parts", "workers,api,studio", "--studio-host", "studio.test")
 	c := r.token("ci", everything)
@@ -48,4 +67,8 @@ func TestTheServerHasTheAPIAndStudio(t *testing.T) {
 	run := c.start(`{"kind": "jobs", "file": "jobs.yaml"}`)
 	c.post(c.question(), `{"action": "answer", "input": {"target": "staging"}}`).is(200)
 	c.await(run, `"state":"succeeded"`).is(200, `"spent_usd":0.007`)
+	c.get("/runs").is(200, `"progress":{"total":1,"done":1,"failed":0}`)
+	c.get(run+"/timeline?unit=ship").is(200, `"text":"hi"`, `"by":"ci"`)
+	c.get(run+"/events").is(200, "id: 0\n", "event: end\n")
+	c.get("/spend").is(200, `"model":"m","spent_usd":0.007`)
 }
