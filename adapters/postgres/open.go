@@ -28,8 +28,9 @@ type Store struct {
 	name string
 	pool *pgxpool.Pool
 	// pulse renews leases, which must not queue behind other work.
-	pulse  *pgxpool.Pool
-	leases leases
+	pulse   *pgxpool.Pool
+	leases  leases
+	cancels cancelReader
 
 	// life ends with Close.
 	life context.Context
@@ -118,9 +119,6 @@ func Open(ctx context.Context, rawURL string) (*Store, error) {
 
 // Pool returns the store's connections, for its dispatcher.
 func (s *Store) Pool() *pgxpool.Pool { return s.pool }
-
-// Ping reports whether the database answers now.
-func (s *Store) Ping(ctx context.Context) error { return s.explain(s.pool.Ping(ctx)) }
 
 // Close ends the connections. Leases that were not released run out.
 func (s *Store) Close() error {

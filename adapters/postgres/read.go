@@ -88,12 +88,6 @@ func (s *Store) Totals(ctx context.Context, run string) (store.Totals, error) {
 	return totals[0], err
 }
 
-// Cancels implements [store.Reader].
-func (s *Store) Cancels(ctx context.Context, run string) ([]store.Cancel, error) {
-	return query(ctx, s, func(c *store.Cancel) []any { return []any{(*text)(&c.Unit), (*text)(&c.Reason)} },
-		`SELECT unit, reason FROM cancels WHERE run = (SELECT coalesce(parent, no) FROM runs WHERE id = $1) ORDER BY no`, plain(run))
-}
-
 // Interrupts implements [store.Reader].
 func (s *Store) Interrupts(ctx context.Context, run, id string) ([]store.Interrupt, error) {
 	sql, args := `SELECT id, unit, question, resolution FROM interrupts`+ofRun, []any{plain(run)}

@@ -14,6 +14,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox"
 	"github.com/llm-kit-go/llm-kit/ports/secret"
+	"github.com/llm-kit-go/llm-kit/ports/store"
 	"github.com/llm-kit-go/llm-kit/ports/toolserver"
 )
 
@@ -38,7 +39,11 @@ func NewCouncilRunner(backends Backends, engine *durable.Engine, containers sand
 					hidden = append(hidden, ref.Name)
 				}
 			}
-			return council.Reach{Registry: b.Registry, Router: NewRouter(b, wrap), Host: hostSandbox(b, hidden...)}
+			router := NewRouter(b, wrap)
+			if pacer, shared := engine.Store().(store.Pacer); shared {
+				router.PaceBy(pacer)
+			}
+			return council.Reach{Registry: b.Registry, Router: router, Host: hostSandbox(b, hidden...)}
 		},
 	}
 }

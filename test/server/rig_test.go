@@ -178,8 +178,8 @@ type node struct {
 
 type logLine struct{ Msg, Address, URL, Run, Kind, Outcome, Reason string }
 
-func (m *team) worker(flags ...string) *node {
-	return serve(m.T, m.machine(), append(flags, "--parts", "workers")...)
+func (m *team) worker() *node {
+	return serve(m.T, m.machine(), "--parts", "workers")
 }
 
 func serve(t *testing.T, p *clitest.Project, flags ...string) *node {

@@ -139,9 +139,7 @@ func TestPlacedRunGoesOnlyToAnAbleWorker(t *testing.T) {
 	onBothStores(t, func(m *team) {
 		p := m.machine()
 		p.Write("repo/a.txt", "a")
-		git := exec.CommandContext(m.Context(), "sh", "-c", "git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm a")
-		git.Dir, git.Env = p.Path("repo"), p.Env
-		p.Launch(git).Wait().Exits(0)
+		commitAll(m.T, p, "repo")
 		p.Write("jobs.yaml", `jobs: [{id: a, prompt: hi, models: [m], options: {max_tokens: 10}, directory: repo,
   workspace: {isolate: true}, contract: {command: [test, -f, a.txt]}}]`)
 		p.Write("cli.yaml", "{budget: none, jobs: [{id: a, prompt: hi, models: [claude/sonnet], schema: {type: object}}]}")

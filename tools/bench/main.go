@@ -34,6 +34,8 @@ var benchmarks = []benchmark{
 	{name: "agent", peers: []string{"fantasy"}, run: benchAgent},
 	{name: "sessions", run: benchSessions},
 	{name: "steps", peers: []string{"dbos"}, run: benchSteps},
+	{name: "steps-postgres", peers: []string{"dbos"}, services: []string{"postgres"}, run: withPostgres(benchStepsOnPostgres)},
+	{name: "workers", services: []string{"postgres"}, run: withPostgres(benchWorkers)},
 	{name: "cancel", run: benchCancel},
 	{name: "jobs", services: []string{"python"}, run: benchJobs},
 	{name: "status", run: benchStatus},
@@ -68,6 +70,9 @@ func run(ctx context.Context, names []string) error {
 		return err
 	}
 	if r.llmKit, err = testenv.Build("llm-kit"); err != nil {
+		return err
+	}
+	if r.server, err = testenv.Build("llm-kit-server"); err != nil {
 		return err
 	}
 	if !testenv.Restarted() {

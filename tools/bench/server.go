@@ -18,18 +18,24 @@ import (
 	"github.com/llm-kit-go/llm-kit/tools/testenv"
 )
 
+// databaseEngine lasts as long as the process, since testcontainers keeps to the first engine that it meets.
+var databaseEngine *testenv.Engine
+
 // withPostgres runs a benchmark beside a PostgreSQL server that syncs to the disk.
 func withPostgres(bench func(context.Context, *rig, *pgtest.Server) error) func(context.Context, *rig) error {
 	return func(ctx context.Context, r *rig) error {
-		engine, err := testenv.StartEngine(ctx)
+		if databaseEngine == nil {
+			engine, err := testenv.StartEngine(ctx)
+			if err != nil {
+				return err
+			}
+			databaseEngine = engine
+		}
+		server, err := pgtest.Start(ctx, databaseEngine)
 		if err != nil {
 			return err
 		}
-		server, err := pgtest.Start(ctx, engine)
-		if err == nil {
-			err = errors.Join(bench(ctx, r, server), server.Stop())
-		}
-		return errors.Join(err, engine.Stop())
+		return errors.Join(bench(ctx, r, server), server.Stop())
 	}
 }
 

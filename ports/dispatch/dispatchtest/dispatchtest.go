@@ -87,9 +87,10 @@ func (r *rig) serve(name string, able bool) (stop func()) {
 	return stop
 }
 
-// next fails unless the next turn is this one, and ends it after calling meanwhile.
-func (r *rig) next(node, run string, done bool, meanwhile ...func()) {
+// next fails unless the next turn is this node's at run r, and ends it after calling meanwhile.
+func (r *rig) next(node string, done bool, meanwhile ...func()) {
 	r.Helper()
+	const run = "r"
 	select {
 	case t := <-r.turns:
 		defer func() { t.done <- done }()
@@ -121,9 +122,9 @@ func due(r *rig) {
 	}
 	r.send("r", false)
 	r.serve("a", false)
-	r.next("a", "r", false)
-	r.next("a", "r", true, func() { r.ok(r.Send(r.Context(), dispatch.Order{Run: "r"})) })
-	r.next("a", "r", true)
+	r.next("a", false)
+	r.next("a", true, func() { r.ok(r.Send(r.Context(), dispatch.Order{Run: "r"})) })
+	r.next("a", true)
 	r.quiet()
 }
 
@@ -131,7 +132,7 @@ func woken(r *rig) {
 	r.ok(r.create("never-sent").Release())
 	r.send("r", false)
 	r.serve("a", false)
-	r.next("a", "r", true)
+	r.next("a", true)
 	for _, run := range []string{"never-sent", "r"} {
 		_, err := r.Resolve(r.Context(), run, store.Resolution{ID: "q", Body: []byte("yes")})
 		r.ok(err)
@@ -139,9 +140,9 @@ func woken(r *rig) {
 			r.Errorf("Sent(%s) = %t, %v", run, sent, err)
 		}
 	}
-	r.next("a", "r", true)
+	r.next("a", true)
 	r.ok(r.Cancel(r.Context(), "r", store.Cancel{}))
-	r.next("a", "r", true)
+	r.next("a", true)
 	r.quiet()
 }
 
@@ -151,7 +152,7 @@ func owned(r *rig) {
 	r.serve("a", false)
 	r.quiet()
 	r.ok(lease.Release())
-	r.next("a", "r", true)
+	r.next("a", true)
 }
 
 func placed(r *rig) {
@@ -159,10 +160,10 @@ func placed(r *rig) {
 	r.serve("unable", false)
 	r.quiet()
 	stop := r.serve("first", true)
-	r.next("first", "r", false)
+	r.next("first", false)
 	stop()
 	r.serve("second", true)
 	r.quiet()
 	r.serve("first", true)
-	r.next("first", "r", true)
+	r.next("first", true)
 }
