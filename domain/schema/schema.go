@@ -10,7 +10,9 @@ package schema
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -43,6 +45,18 @@ func CompileSubset(raw []byte) (*Schema, error) { return compile(raw, true) }
 // For returns the schema of T's JSON form. A field is required unless it is
 // omitempty or omitzero, and its `jsonschema` tag is its description.
 func For[T any]() (*Schema, error) {
+	found, ok := byType.Load(reflect.TypeFor[T]())
+	if !ok {
+		found, _ = byType.LoadOrStore(reflect.TypeFor[T](), sync.OnceValues(infer[T]))
+	}
+	once, _ := found.(func() (*Schema, error))
+	return once()
+}
+
+// byType keeps what [For] has inferred, since each new agent asks for the same tools' schemas.
+var byType sync.Map
+
+func infer[T any]() (*Schema, error) {
 	inferred, err := jsonschema.For[T](nil)
 	if err != nil {
 		return nil, fmt.Errorf("infer schema: %w", err)
