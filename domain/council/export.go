@@ -76,16 +76,16 @@ func (r *Run) writeResults(p *page) {
 	}
 	for _, result := range r.Results {
 		p.heading(fmt.Sprintf("### Step %d:", result.Step), result.Agent)
-		text := result.Summary
+		lines := []string{result.Summary}
 		for _, part := range [][2]string{
 			{"Verdict", result.Verdict}, {"Decision", result.Decision}, {"Risk", result.Risk}, {"Artifacts", strings.Join(result.Artifacts, "; ")},
 			{"Claims, not checked", strings.Join(result.Verification, "; ")}, {"Asked for, not followed", result.RequestedHandoff},
 		} {
 			if part[1] != "" {
-				text += "\n" + part[0] + ": " + part[1]
+				lines = append(lines, part[0]+": "+part[1])
 			}
 		}
-		p.WriteString(markdown.Block(text) + "\n\n")
+		p.WriteString(markdown.Block(strings.Join(lines, "\n")) + "\n\n")
 	}
 }
 

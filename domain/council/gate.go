@@ -146,11 +146,11 @@ func (p *Plan) hostUses() (uses []string) {
 	}
 	for _, s := range p.Policy.Servers {
 		if s.Stdio != nil {
-			use := fmt.Sprintf("MCP server %s runs, in your checkout: %s", plain(s.Name), commandLine(append([]string{s.Stdio.Command}, s.Stdio.Args...)))
+			use := []string{fmt.Sprintf("MCP server %s runs, in your checkout: %s", plain(s.Name), commandLine(append([]string{s.Stdio.Command}, s.Stdio.Args...)))}
 			for _, name := range s.Stdio.Variables() {
-				use += fmt.Sprintf(", with your credential %s as %s", s.Stdio.EnvRefs[name], plain(name))
+				use = append(use, fmt.Sprintf("with your credential %s as %s", s.Stdio.EnvRefs[name], plain(name)))
 			}
-			uses = append(uses, use)
+			uses = append(uses, strings.Join(use, ", "))
 		}
 	}
 	if p.Policy.Sandbox.Provider == OnHost && p.runsCommands() {

@@ -142,11 +142,12 @@ func (s *session) readGates(run *Run, gates []*durable.Interrupt, changes map[st
 		err := json.Unmarshal(i.Request.Payload, &about)
 		a := Approval{ID: i.ID, Run: s.id, Risk: Tier(i.Request.Kind), RequestedAt: i.CreatedAt, Tree: about.Tree, Actor: i.By}
 		proof := slices.IndexFunc(run.Verifications, func(v Verification) bool { return v.Passed && v.Tree == a.Tree })
-		if a.Risk != CommitTier {
+		switch {
+		case a.Risk != CommitTier:
 			a.Title, a.Detail = s.describe(a.Risk)
-		} else if proof >= 0 && changes[a.Tree] != nil {
+		case proof >= 0 && changes[a.Tree] != nil:
 			a.Title, a.Detail = s.describeCommit(s.id, &run.Verifications[proof], changes[a.Tree])
-		} else {
+		default:
 			err = fmt.Errorf("%s is about a tree that was never checked", i.ID)
 		}
 		switch r := i.Resolution; {

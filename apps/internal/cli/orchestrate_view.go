@@ -71,14 +71,14 @@ func (a *app) printCouncilRun(run *council.Run) error {
 	if a.wantsJSON() {
 		return a.printJSON(run)
 	}
-	text := fmt.Sprintf("Run %s (%s) is %s. Cost: %s.", run.ID, run.Workflow, run.Status, run.Cost)
+	lines := []string{fmt.Sprintf("Run %s (%s) is %s. Cost: %s.", run.ID, run.Workflow, run.Status, run.Cost)}
 	for _, r := range run.Results {
-		text += "\n" + clip(oneLine(fmt.Sprintf("%d. %s %s: %s", r.Step, r.Agent, r.Verdict, r.Summary)), width(a.stdout))
+		lines = append(lines, clip(oneLine(fmt.Sprintf("%d. %s %s: %s", r.Step, r.Agent, r.Verdict, r.Summary)), width(a.stdout)))
 	}
 	if run.Commit != "" {
-		text += fmt.Sprintf("\nCommit %.12s is on %s, %s. Nothing was merged or pushed.", run.Commit, run.Branch, map[bool]string{true: "verified", false: "NOT VERIFIED"}[run.Verified])
+		lines = append(lines, fmt.Sprintf("Commit %.12s is on %s, %s. Nothing was merged or pushed.", run.Commit, run.Branch, map[bool]string{true: "verified", false: "NOT VERIFIED"}[run.Verified]))
 	}
-	return a.printText(text)
+	return a.printText(strings.Join(lines, "\n"))
 }
 
 func (a *app) printCouncilRuns(runs []*council.Run) error {
