@@ -66,21 +66,19 @@ func (r *round) inspect(ctx context.Context) (*Changes, error) {
 }
 
 // runWatched runs the check on an attempt's work, and refuses a pass during which a
-// protected file changed. The check runs the attempt's code, so a new test could
-// otherwise overwrite an old one just before its turn.
+// protected file changed.
 func (w *work) runWatched(ctx context.Context, s *worksite.Site, cmd sandbox.Command) (*judgement, error) {
 	paths, err := w.repo.Paths(ctx, w.base)
 	if err != nil {
 		return nil, failed(err)
 	}
-	read := w.onDisk(ctx, s.Worktree.Dir)
-	before := w.rules.Seal(paths, read)
+	tampered := w.rules.Watch(paths, w.onDisk(ctx, s.Worktree.Dir))
 	check, err := w.runCheck(ctx, s, cmd)
 	if err != nil || !check.Accepted && check.Request == nil {
 		return check, err
 	}
-	if objection := protect.Objection(w.rules.Broken(before, w.rules.Seal(paths, read))); objection != "" {
-		check.refuse("while the check ran, " + objection)
+	if objection := tampered(); objection != "" {
+		check.refuse(objection)
 	}
 	return check, context.Cause(ctx) // A read that was cut short looks like a missing file.
 }
@@ -91,11 +89,7 @@ func (c *judgement) refuse(objection string) {
 
 // onDisk returns the files under dir, as they are at each read.
 func (r *Runner) onDisk(ctx context.Context, dir string) protect.Source {
-	files := r.Files(dir)
-	return func(path string) ([]byte, bool) {
-		content, err := files.Read(ctx, path)
-		return content, err == nil
-	}
+	return protect.InFiles(ctx, r.Files(dir))
 }
 
 // sealFiles records the protected files of a job whose agent works in place.
