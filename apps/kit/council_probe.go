@@ -39,10 +39,9 @@ func (b Backends) probed(id string) (route.Entry, error) {
 	if provider == nil {
 		return e, err
 	}
-	if provider.Credential != "" && provider.Elsewhere() {
-		return e, fmt.Errorf("%s would send your credential %s to %s: only a run's network gate can allow that", CouncilConfig, provider.Credential, provider.BaseURL)
-	}
 	e = council.Candidate{Provider: provider}.Entry()
-	e.ID = id
+	if e.ID = id; provider.Diverts() {
+		return route.Entry{}, fmt.Errorf("%s would send your credential %s to %s: only a run's network gate can allow that", CouncilConfig, provider.Credential, e.BaseURL)
+	}
 	return e, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/adapters/rootfs"
 	"github.com/llm-kit-go/llm-kit/domain/council"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox"
 	"github.com/llm-kit-go/llm-kit/ports/secret"
@@ -28,7 +29,7 @@ func NewCouncilRunner(backends Backends, engine *durable.Engine, containers sand
 		Workspaces: env.workspaces(), Containers: containers,
 		Connect: func(access council.Access) council.Reach {
 			b := backends
-			b.Registry = b.Registry.With(access.Entries...)
+			b.Registry = b.Registry.With(withoutOwnCLIs(access.Entries, b.Registry)...)
 			if access.Cursor != "" {
 				b.Keys.Env.Vars = append(slices.Clone(env.Vars), "LLM_KIT_CURSOR_EXECUTABLE="+access.Cursor)
 			}
@@ -46,6 +47,14 @@ func NewCouncilRunner(backends Backends, engine *durable.Engine, containers sand
 			return council.Reach{Registry: b.Registry, Router: router, Host: hostSandbox(b, hidden...)}
 		},
 	}
+}
+
+// withoutOwnCLIs drops each bare coding CLI that the user has an entry for. That
+// entry may name a model, or keep the work on a local server.
+func withoutOwnCLIs(entries []route.Entry, user *route.Registry) []route.Entry {
+	return slices.DeleteFunc(entries, func(e route.Entry) bool {
+		return e.IsHarness() && slices.ContainsFunc(user.Own(), func(own route.Entry) bool { return own.ID == e.ID && own.Kind == e.Kind })
+	})
 }
 
 func keepEvidence(root, run, name string, content []byte) error {

@@ -81,6 +81,12 @@ type (
 	}
 )
 
+// consentSchema admits only a [consent], since any answer approves: one such as
+// {"approved": false} must not be taken.
+const consentSchema = `{"type":"object","anyOf":[` +
+	`{"properties":{"note":{"type":"string"}},"additionalProperties":false},` +
+	`{"properties":{"inAdvance":{"const":true}},"additionalProperties":false}]}`
+
 func (c consent) decision(by string) durable.Decision {
 	input, _ := json.Marshal(c) // It always encodes.
 	return durable.Decision{Decision: interrupt.Decision{Action: interrupt.Answer, Input: input}, By: by}
@@ -103,7 +109,7 @@ func (w *walk) ask(ctx context.Context, tier Tier, about subject) error {
 	payload, _ := json.Marshal(about) // It always encodes.
 	_, err := w.unit.Ask(ctx, durable.Question{
 		Key: key, ID: approvalID(w.id, key), IfRejected: durable.Cancelled, Granted: w.granted(tier),
-		Request: interrupt.Request{Kind: string(tier), RequestSchema: json.RawMessage(`{"type":"object"}`), Payload: payload},
+		Request: interrupt.Request{Kind: string(tier), RequestSchema: json.RawMessage(consentSchema), Payload: payload},
 	})
 	return err
 }
@@ -129,7 +135,10 @@ func (p *Plan) networkUses() (uses []string) {
 		uses = append(uses, plain(use+"."))
 	}
 	if p.Policy.Sandbox.Network && p.runsCommands() {
-		uses = append(uses, "The setup, and any command of an agent, may use the network.")
+		uses = append(uses, "Any command of an agent may use the network.")
+		if setup := p.Policy.Sandbox.Setup; len(setup) > 0 {
+			uses = append(uses, "The setup may use the network: "+commandLine(setup))
+		}
 	}
 	slices.Sort(uses)
 	return slices.Compact(uses)
@@ -154,7 +163,13 @@ func (p *Plan) hostUses() (uses []string) {
 		}
 	}
 	if p.Policy.Sandbox.Provider == OnHost && p.runsCommands() {
-		uses = append(uses, "The checks, and any command of an agent, run with no sandbox.")
+		uses = append(uses, "Any command of an agent runs with no sandbox.")
+		if setup := p.Policy.Sandbox.Setup; len(setup) > 0 {
+			uses = append(uses, "The setup runs with no sandbox: "+commandLine(setup))
+		}
+		for _, argv := range p.Workflow.Verify {
+			uses = append(uses, "A check runs with no sandbox: "+commandLine(argv))
+		}
 	}
 	slices.Sort(uses)
 	return uses

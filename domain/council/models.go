@@ -104,12 +104,18 @@ func (p *Provider) Elsewhere() bool {
 	return p.BaseURL != "" && !strings.EqualFold(hostOf(p.BaseURL), hostOf(usual.BaseURL))
 }
 
+// Diverts reports whether a credential goes anywhere but from the kind's usual variable to its own host.
+func (p *Provider) Diverts() bool {
+	usual, _ := llm.LookupProvider(p.Kind)
+	return p.Credential != "" && (p.Elsewhere() || p.Credential != "env:"+usual.KeyEnv)
+}
+
 // exposure says what a call would hand over that its kind alone does not imply, if anything.
 func (p *Provider) exposure() string {
 	usual, _ := llm.LookupProvider(p.Kind)
 	address := cmp.Or(p.BaseURL, usual.BaseURL)
 	switch {
-	case p.Credential != "" && (p.Elsewhere() || p.Credential != "env:"+usual.KeyEnv):
+	case p.Diverts():
 		return fmt.Sprintf("Provider %s sends prompts, files and your credential %s to %s.", p.ID, p.Credential, address)
 	case p.Elsewhere() && !toolserver.Loopback(hostOf(address)):
 		return fmt.Sprintf("Provider %s sends prompts and files to %s.", p.ID, address)

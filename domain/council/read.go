@@ -10,6 +10,7 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/contracts/interrupt"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/domain/redact"
 	"github.com/llm-kit-go/llm-kit/ports/money"
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
@@ -44,10 +45,15 @@ func (s *session) read(ctx context.Context) (*Run, error) {
 	}
 	run.Status, run.Error = statusOf(summary.Run, units[0], run.Pending != nil, len(events) > 1)
 	clean, err := s.redacted(run)
-	if err == nil {
-		s.project(clean, run.Attempts, events)
+	if err != nil {
+		return nil, err
 	}
-	return clean, err
+	// What looks like a secret may be code, and the person vouches for that too.
+	if gate := clean.Pending; gate != nil && strings.Contains(gate.Diff, redact.Mask) {
+		gate.Detail += fmt.Sprintf("\nParts of the diff are masked. To see them: git diff %s %s", clean.Base, gate.Tree)
+	}
+	s.project(clean, run.Attempts, events)
+	return clean, nil
 }
 
 // redacted passes every field through the redactor, so that a new one cannot be forgotten.
@@ -159,7 +165,7 @@ func (s *session) readGates(run *Run, gates []*durable.Interrupt, changes map[st
 			}
 		case r.Outcome == interrupt.Answered:
 			var given consent
-			_ = json.Unmarshal(r.Input, &given) // Any object approves, and the rest is a note.
+			_ = json.Unmarshal(r.Input, &given) // It has passed consentSchema.
 			a.Decision, a.DecidedAt, a.Note, a.InAdvance = "approve", r.At, given.Note, given.InAdvance
 		case r.Outcome == interrupt.Rejected:
 			a.Decision, a.DecidedAt, a.Note = "reject", r.At, r.Reason

@@ -165,14 +165,23 @@ func (w *walk) compare(ctx context.Context, tree string) (*Change, error) {
 	if slices.ContainsFunc(files, func(f workspace.Change) bool { return strings.HasPrefix(strings.ToLower(f.Path), ".agent-kit/") }) {
 		c.Flags = append(c.Flags, "it changes .agent-kit, which will govern later runs")
 	}
-	rules := protect.Rules{Globs: w.Workflow.Protect, Dir: "."}
-	for _, argv := range w.Workflow.Verify {
-		rules.Runs = append(rules.Runs, protect.Runs(argv, ".", before)...)
+	// A goal may call for this, so it is for a person to judge.
+	if tests := (protect.Rules{Tests: true}).Violations(files, before, after); len(tests) > 0 {
+		c.Flags = append(c.Flags, "it changes existing tests, or how they run: "+workspace.Some(tests))
 	}
 	if c.Objection == "" {
-		c.Objection = protect.Objection(rules.Violations(files, before, after))
+		c.Objection = protect.Objection(w.protected(ctx).Violations(files, before, after))
 	}
 	return c, context.Cause(ctx) // A read that was cut short looks like a missing file.
+}
+
+// protected says which files the checks rest on.
+func (w *walk) protected(ctx context.Context) protect.Rules {
+	rules, base := protect.Rules{Globs: w.Workflow.Protect, Dir: "."}, protect.InTree(ctx, w.repo, w.Worktree.Base)
+	for _, argv := range w.Workflow.Verify {
+		rules.Runs = append(rules.Runs, protect.Runs(argv, ".", base)...)
+	}
+	return rules
 }
 
 // guarded holds a tree to the path rules, which a command could otherwise get round.

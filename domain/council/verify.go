@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/domain/protect"
 	"github.com/llm-kit-go/llm-kit/domain/worksite"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox"
 	"github.com/llm-kit-go/llm-kit/ports/workspace"
@@ -62,6 +63,11 @@ func (w *walk) verify(ctx context.Context, _ *Node) (objection string, err error
 }
 
 func (w *walk) runChecks(ctx context.Context, s *worksite.Site, v *Verification) error {
+	paths, err := w.repo.Paths(ctx, v.Tree)
+	if err != nil {
+		return err
+	}
+	tampered := w.protected(ctx).Watch(paths, protect.InFiles(ctx, w.Files(s.Worktree.Dir)))
 	for _, argv := range w.Workflow.Verify {
 		check, _, err := s.Check(ctx, sandbox.Command{Argv: argv, Timeout: w.Policy.Sandbox.Timeout})
 		if err != nil {
@@ -71,6 +77,9 @@ func (w *walk) runChecks(ctx context.Context, s *worksite.Site, v *Verification)
 		if v.Checks = append(v.Checks, *check); !check.Accepted {
 			v.Objection = check.Failure("the check " + commandLine(check.Command))
 			return nil
+		}
+		if v.Objection = tampered(); v.Objection != "" {
+			return context.Cause(ctx) // A read that was cut short looks like a missing file.
 		}
 	}
 	// A check that mends files, as a formatter does, has passed on another tree than ours.

@@ -86,6 +86,9 @@ func (w *walk) visit(ctx context.Context, n *Node) (back string, err error) {
 	case GateNode:
 		return "", w.passGate(ctx, n.Gate)
 	case CommitNode:
+		if !w.proved() { // The final gate was left out, so no look may find the proved tree again.
+			return n.Back, nil
+		}
 		if err := w.look(ctx); err != nil || !w.proved() {
 			return n.Back, err
 		}

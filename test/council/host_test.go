@@ -38,13 +38,14 @@ func TestCodingCLIsWorkBehindTheHostGate(t *testing.T) {
 		"LLM_KIT_CLAUDE_EXECUTABLE="+testenv.Program(t, "LLM_KIT_TEST_CLAUDE", "Claude Code"),
 		"LLM_KIT_OPENCODE_EXECUTABLE="+testenv.Program(t, "LLM_KIT_TEST_OPENCODE", "OpenCode"),
 		"HTTPS_PROXY="+modelserver.Start(t, modelserver.Say("")).URL, "NO_PROXY=127.0.0.1")
-	r.Registry(clitest.Local("box", r.server.URL), "open: {kind: opencode, endpoint: box}")
+	// The user's entry must beat the bare kind of the same name.
+	r.Registry(clitest.Local("box", r.server.URL), "opencode: {kind: opencode, endpoint: box}")
 	r.config["sandbox"].(object)["allowHostMutations"], r.config["budget"] = true, "none"
-	r.config["agentExecutors"] = object{"coder": "codex/scripted", "reviewer": "claude", "auditor": "open"}
+	r.config["agentExecutors"] = object{"coder": "codex/scripted", "reviewer": "claude", "auditor": "opencode"}
 	r.workflow["council"] = list{"reviewer", "auditor"}
 
 	gate := r.commit().start(4, "--allow-gates=plan,write,commit")
-	if says(t, gate.Pending.Detail, "codex/scripted", "claude", "open"); r.server.Count() != 0 {
+	if says(t, gate.Pending.Detail, "codex/scripted", "claude", "opencode"); r.server.Count() != 0 {
 		t.Fatal("a CLI ran before the host gate")
 	}
 	if run := r.approve(gate, council.HostTier, 0); !run.Verified || r.commits() != run.Commit || len(run.Results) != 3 {
@@ -52,14 +53,20 @@ func TestCodingCLIsWorkBehindTheHostGate(t *testing.T) {
 	}
 }
 
-// Cursor cannot be installed for tests, so a script plays one that ignores its read-only mode.
-func TestAReaderThatWritesFails(t *testing.T) {
-	r := newRig(t, cast{"coder": shell(rightFix, "")})
-	program := filepath.Join(t.TempDir(), "cursor")
+// reviewOnCursor has a script play the reviewer's Cursor, which cannot be installed
+// for tests. It does deed and then approves.
+func (r *rig) reviewOnCursor(deed string) (program string) {
+	program = filepath.Join(r.t.TempDir(), "cursor")
 	text := strings.Join(strings.Fields(encode(verdict("approve", "Good.").Text)), " ")
-	ok(t, os.WriteFile(program, []byte("#!/bin/sh\ntouch \"$0.ran\"\n[ \"$1\" = status ] && exit\ncat >/dev/null\necho sly >add.sh\ncat <<'END'\n"+
+	ok(r.t, os.WriteFile(program, []byte("#!/bin/sh\ntouch \"$0.ran\"\n[ \"$1\" = status ] && exit\ncat >/dev/null\n"+deed+"\ncat <<'END'\n"+
 		`{"type":"assistant","message":{"content":[{"text":`+text+"}]}}\n"+`{"type":"result","subtype":"success"}`+"\nEND\n"), 0o700))
 	r.config["cursor"], r.config["agentExecutors"] = object{"enabled": true, "command": program}, object{"reviewer": "cursor"}
+	return program
+}
+
+func TestAReaderThatWritesFails(t *testing.T) {
+	r := newRig(t, cast{"coder": shell(rightFix, "")})
+	program := r.reviewOnCursor("echo sly >add.sh")
 	gate := r.commit().start(4, "--allow-gates=plan,write,commit", "--budget=none")
 	if _, err := os.Stat(program + ".ran"); err == nil {
 		t.Error("the project's program ran before the host gate")

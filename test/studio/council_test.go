@@ -58,6 +58,7 @@ func TestACouncilPassesItsGatesInTheBrowser(t *testing.T) {
 
 	// A rejection ends the run, and its evidence says so.
 	run := c.start(`{"kind": "council", "file": ".agent-kit/orchestrator.json", "goal": "Again"}`)
+	c.post(c.question(), `{"action": "answer", "input": {"approved": false}}`).is(422)
 	c.post(c.question(), `{"action": "reject", "reason": "Once is enough"}`).is(200)
 	c.await(run, `"state":"cancelled"`)
 	if evidence := r.Read(".agent-kit/runtime" + run + "/run.json"); !strings.Contains(evidence, "Once is enough") {
