@@ -28,13 +28,12 @@ type Inbound struct {
 	MaxTokens int
 	// Images counts what may be pictures.
 	Images int
-	// Unmeasured names a type of content whose size says nothing of its tokens, if there is any.
-	Unmeasured string
 	// Sealed means that the history holds reasoning from a translated reply. No
 	// upstream would take that as it is.
 	Sealed bool
 
-	toolsInInput bool
+	// These say that a second look may find something, which spares most requests one.
+	toolsInInput, suspect, hasIDs bool
 }
 
 // Inspect checks a request and reads its outline. Guarded reports whether a caller
@@ -96,11 +95,15 @@ func (in *Inbound) note(name, value []byte) {
 		switch kind := jsonscan.Text(value); string(kind) {
 		case "image", "image_url", "input_image", "computer_screenshot":
 			in.Images++
-		case "document", "file", "input_file", "input_audio", "audio_url", "video_url", "item_reference", "container_upload":
-			in.Unmeasured = string(kind)
 		case "additional_tools":
 			in.toolsInInput = true
+		default:
+			in.suspect = in.suspect || isUnmeasured(kind) || callsModel(kind)
 		}
+	case "url", "image_url", "ttl":
+		in.suspect = in.suspect || unbounded(name, value) != ""
+	case "id":
+		in.hasIDs = true
 	case "signature", "data", "encrypted_content":
 		in.Sealed = in.Sealed || bytes.HasPrefix(value[1:], []byte(SealPrefix))
 	}

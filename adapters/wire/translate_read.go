@@ -47,6 +47,8 @@ func IsDefault(name, value string) bool {
 		return value == "0" || value == "0.0"
 	case "service_tier":
 		return value == `"auto"` || value == `"default"` || value == `"standard_only"`
+	case "inference_geo":
+		return value == `"global"`
 	case "truncation":
 		return value == `"disabled"`
 	case "modalities":

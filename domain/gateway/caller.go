@@ -109,7 +109,10 @@ func (p keyPurse) reserve(ctx context.Context, amount money.USD) (settle, error)
 }
 
 // Visitor returns the caller of a private front door, which pays from its run's budget.
-func Visitor(tab *route.Tab) *Caller { return &Caller{Name: "visitor", purse: tabPurse{tab}} }
+// It is restricted, as the door chooses its model.
+func Visitor(tab *route.Tab) *Caller {
+	return &Caller{Name: "visitor", groups: []string{}, purse: tabPurse{tab}}
+}
 
 type tabPurse struct{ *route.Tab }
 

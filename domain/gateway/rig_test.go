@@ -137,8 +137,8 @@ func (r *rig) caller(name string) *gateway.Caller {
 // server answers on a tier.
 type server func(tier string) (*llm.Usage, *llm.Error)
 
-func (server) Check(*gateway.Tier) error { return nil }
-func (server) Unbounded() string         { return "" }
+func (server) Check(*gateway.Tier) error      { return nil }
+func (server) Unbounded(*gateway.Tier) string { return "" }
 func (s server) Send(_ context.Context, t *gateway.Tier, _ int) (*llm.Usage, bool, *llm.Error) {
 	usage, err := s(t.ID)
 	return usage, false, err

@@ -32,8 +32,8 @@ type Request struct {
 type Carrier interface {
 	// Check says why a tier cannot take the request, if it cannot.
 	Check(*Tier) error
-	// Unbounded says what in the request has no worst case, or returns "".
-	Unbounded() string
+	// Unbounded says what in the request has no worst case on a tier, or returns "".
+	Unbounded(*Tier) string
 	// Send makes one try, with the given output cap unless that is zero. Usage may
 	// be nil. Shown means that the client has some of the answer.
 	Send(ctx context.Context, t *Tier, maxTokens int) (usage *llm.Usage, shown bool, err *llm.Error)
@@ -129,7 +129,7 @@ func (req *Request) unfit(t *Tier) *Refusal {
 	if t.unbounded != "" {
 		return &Refusal{Reason: Forbidden, Message: "model " + t.ID + ": " + route.ErrUnbounded.Error() + ": " + t.unbounded}
 	}
-	if why := req.Carrier.Unbounded(); why != "" {
+	if why := req.Carrier.Unbounded(t); why != "" {
 		return &Refusal{Reason: Unfit, Message: "this request is under a spend cap, and " + why}
 	}
 	return nil

@@ -1,9 +1,12 @@
 package route
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/llm-kit-go/llm-kit/domain/budget"
@@ -100,12 +103,15 @@ func (t tariff) worst(input, output int64) money.USD {
 	return t.Most(input, output)
 }
 
+// ModelFields are those with which a request has a router serve it from another model.
+var ModelFields = []string{"models", "preset", "fallbacks", "context_window_fallbacks", "content_policy_fallbacks"}
+
 // billableExtras can make a provider bill for more than one capped answer at
 // the usual price: further answers, another cap, a hosted tool or a dearer tier.
 var billableExtras = []string{
-	"n", "best_of", "max_tokens", "max_completion_tokens", "max_output_tokens", "n_predict", "generationConfig",
-	"tools", "web_search_options", "search_parameters", "plugins", "mcp_servers", "container",
-	"models", "service_tier", "speed", "audio", "modalities", "prediction",
+	"n", "n_cmpl", "best_of", "max_tokens", "max_completion_tokens", "max_output_tokens", "n_predict", "max_new_tokens", "generationConfig",
+	"tools", "web_search_options", "search_parameters", "enable_search", "plugins", "mcp_servers", "container",
+	"service_tier", "speed", "inference_geo", "audio", "modalities", "prediction",
 	"previous_response_id", "conversation", "prompt", "cachedContent",
 }
 
@@ -123,8 +129,9 @@ func (t *target) unbounded() string {
 	case strings.HasSuffix(t.Model, ":online") || strings.Contains(t.Model, "-search"):
 		return "it runs a search that is billed apart: choose another model"
 	}
-	for _, name := range billableExtras {
-		if _, set := t.request.Extras[name]; set {
+	for _, name := range slices.Sorted(maps.Keys(t.request.Extras)) {
+		// An hour in the cache costs more than the price of a cache write.
+		if Billable(name) || name == "cache_control" && bytes.Contains(t.request.Extras[name], []byte(`"1h"`)) {
 			return fmt.Sprintf("the extra field %q can add to the bill: leave it out", name)
 		}
 	}

@@ -40,7 +40,9 @@ func (t *Terms) Unbounded() string {
 }
 
 // Billable reports whether a request's field of that name can add to the bill.
-func Billable(field string) bool { return slices.Contains(billableExtras, field) }
+func Billable(field string) bool {
+	return slices.Contains(billableExtras, field) || slices.Contains(ModelFields, field)
+}
 
 // Worst returns the most that a call can cost, given bounds on its tokens.
 func (t *Terms) Worst(input, output int64) money.USD { return t.target.tariff.worst(input, output) }

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/bits"
+	"slices"
 )
 
 const (
@@ -23,23 +24,28 @@ type Visitor func(name, value []byte)
 
 // Object appends the fields of the object in data to dst. Visit may be nil.
 func Object(dst Members, data []byte, visit Visitor) (Members, error) {
-	return scan(dst, data, '{', visit)
+	return (&scanner{data: data, members: dst, visit: visit}).scan('{')
 }
 
 // Array returns the items of the array in data, as members without names.
-func Array(data []byte) (Members, error) { return scan(nil, data, '[', nil) }
+func Array(data []byte) (Members, error) { return (&scanner{data: data}).scan('[') }
 
-func scan(dst Members, data []byte, open byte, visit Visitor) (Members, error) {
-	s := scanner{data: data, members: dst, visit: visit}
+// Walk visits a value that has been scanned, but not the objects in fields with one of the opaque names.
+func Walk(value []byte, visit Visitor, opaque ...string) {
+	s := scanner{data: value, visit: visit, walking: true, opaque: opaque}
+	s.value(s.peek(), 0)
+}
+
+func (s *scanner) scan(open byte) (Members, error) {
 	switch {
 	case s.peek() != open:
 		s.fail("expected " + string(open))
 	case !s.container(1):
-	case s.peek() != 0 || s.at < len(data):
+	case s.peek() != 0 || s.at < len(s.data):
 		s.fail("expected the end")
 	}
 	if s.problem != "" {
-		return nil, fmt.Errorf("%s at byte %d", s.problem, min(s.at, len(data)))
+		return nil, fmt.Errorf("%s at byte %d", s.problem, min(s.at, len(s.data)))
 	}
 	return s.members, nil
 }
@@ -51,6 +57,9 @@ type scanner struct {
 	members Members
 	visit   Visitor
 	problem string
+	// A walk keeps no members, and so has no limit on them.
+	walking bool
+	opaque  []string
 }
 
 func (s *scanner) fail(problem string) bool {
@@ -106,6 +115,9 @@ func (s *scanner) member(named bool, depth int) bool {
 		s.at++
 		first = s.peek()
 	}
+	if s.walking && first == '{' && slices.Contains(s.opaque, string(name)) {
+		return s.passOver(depth)
+	}
 	from := s.at
 	if !s.value(first, depth) {
 		return false
@@ -113,11 +125,19 @@ func (s *scanner) member(named bool, depth int) bool {
 	if named && first == '"' && s.visit != nil {
 		s.visit(name, s.data[from:s.at])
 	}
-	if depth > 1 {
+	if depth > 1 || s.walking {
 		return true
 	}
 	s.members = append(s.members, Member{Name: name, Value: s.data[from:s.at], whole: s.data[start:s.at]})
 	return len(s.members) <= MaxMembers || s.fail(fmt.Sprintf("more than the limit of %d fields or items", MaxMembers))
+}
+
+func (s *scanner) passOver(depth int) bool {
+	visit := s.visit
+	s.visit = nil
+	found := s.container(depth + 1)
+	s.visit = visit
+	return found
 }
 
 func (s *scanner) value(first byte, depth int) bool {

@@ -73,6 +73,8 @@ func (x *exchange) forwards(t *gateway.Tier) bool {
 // Check implements [gateway.Carrier].
 func (x *exchange) Check(t *gateway.Tier) (err error) {
 	switch {
+	case x.forwards(t) && x.caller.Restricted():
+		return x.keepsToItsModel()
 	case x.forwards(t):
 		return nil
 	case x.api.bare:
@@ -87,8 +89,25 @@ func (x *exchange) Check(t *gateway.Tier) (err error) {
 	return err
 }
 
+// keepsToItsModel refuses what would have the upstream call a model outside the group.
+func (x *exchange) keepsToItsModel() error {
+	const refusal = "this key is limited to some models, and the %s %.80q can reach others: leave it out"
+	for _, name := range route.ModelFields {
+		if wire.Present(x.in.Fields.Get(name)) {
+			return fmt.Errorf(refusal, "field", name)
+		}
+	}
+	if tool := x.in.ModelTool(); tool != "" {
+		return fmt.Errorf(refusal, "tool", tool)
+	}
+	return nil
+}
+
 // Unbounded implements [gateway.Carrier].
-func (x *exchange) Unbounded() string {
+func (x *exchange) Unbounded(t *gateway.Tier) string {
+	if !x.forwards(t) {
+		return "" // A translation carries only text, images and the client's own tools.
+	}
 	for _, field := range x.in.Fields {
 		name := string(field.Name)
 		if route.Billable(name) && name != "tools" && !slices.Contains(wire.CapFields, name) && wire.Present(field.Value) && !wire.IsDefault(name, string(field.Value)) ||
@@ -96,14 +115,7 @@ func (x *exchange) Unbounded() string {
 			return fmt.Sprintf("its field %q can add to the bill: leave it out", string(field.Name))
 		}
 	}
-	if hosted := x.in.HostedTool(); hosted != "" {
-		return fmt.Sprintf("its tool of type %.80q is run and billed by the provider: leave it out", hosted)
-	}
-	// A tool's arguments may use the same words. Translation tells them from content, which it refuses.
-	if x.in.Unmeasured != "" && x.translated().err != nil {
-		return fmt.Sprintf("the tokens of its %q content cannot be bounded: send text or images", x.in.Unmeasured)
-	}
-	return ""
+	return x.in.Unbounded()
 }
 
 func (x *exchange) inputBound() int64 {

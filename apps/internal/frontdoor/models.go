@@ -75,8 +75,6 @@ func misdirected(w http.ResponseWriter, r *http.Request, api *api) error {
 	case r.Method != http.MethodPost:
 		w.Header().Set("Allow", http.MethodPost)
 		return &fault{status: http.StatusMethodNotAllowed, code: "wrong_method", message: "this route takes POST"}
-	case r.Header.Get("Content-Encoding") != "":
-		return &fault{status: http.StatusUnsupportedMediaType, code: "compressed", message: "a compressed body is not taken"}
 	}
 	return nil
 }
@@ -84,6 +82,9 @@ func misdirected(w http.ResponseWriter, r *http.Request, api *api) error {
 func guarded(field string) bool { return route.Billable(field) || field == "input" }
 
 func (h *modelHandler) answer(ctx context.Context, x *exchange) (err error) {
+	if x.request.Header.Get("Content-Encoding") != "" {
+		return &fault{status: http.StatusUnsupportedMediaType, code: "compressed", message: "a compressed body is not taken"}
+	}
 	if x.body, err = h.bodies.read(x.request); err != nil {
 		return err
 	}

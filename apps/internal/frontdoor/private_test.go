@@ -26,9 +26,13 @@ func TestAPrivateDoorServesItsOwnModelOrElseTheOneNamed(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for key, says := range map[string]string{door.Key: `"key":"real","got":{"model":"` + want + `"}`, "real": "authentication_error"} {
-			req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, door.URL+"/v1/messages", strings.NewReader(`{"model":"named"}`))
-			req.Header.Set("X-Api-Key", key)
+		for says, ask := range map[string]struct{ key, more string }{
+			`"key":"real","got":{"model":"` + want + `"}`: {key: door.Key},
+			"authentication_error":                        {key: "real"},
+			"can reach others":                            {door.Key, `,"fallbacks":[{"model":"other"}]`},
+		} {
+			req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, door.URL+"/v1/messages", strings.NewReader(`{"model":"named"`+ask.more+`}`))
+			req.Header.Set("X-Api-Key", ask.key)
 			resp, err := http.DefaultClient.Do(req)
 			if err != nil {
 				t.Fatal(err)
