@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 
 	"github.com/llm-kit-go/llm-kit/adapters/wire/jsonscan"
@@ -28,10 +29,7 @@ func (in *Inbound) Unbounded() (why string) {
 			}
 		})
 	}
-	if why == "" && in.refersToStoredItem() {
-		return unmeasured("item_reference")
-	}
-	return why
+	return cmp.Or(why, in.storedItem())
 }
 
 // unbounded judges one field whose value is a string.
@@ -68,24 +66,30 @@ func unmeasured(kind string) string {
 	return fmt.Sprintf("the tokens of its %.80q content cannot be bounded: send text or images", kind)
 }
 
-// refersToStoredItem finds an item_reference that leaves out its type, as it may.
-func (in *Inbound) refersToStoredItem() bool {
+// storedItem judges the items that stand, by their id alone, for what the provider has stored.
+func (in *Inbound) storedItem() string {
 	input := in.Fields.Get("input")
 	if !in.hasIDs || input == nil {
-		return false
+		return ""
 	}
 	var items []struct {
-		ID   Text `json:"id"`
-		Type Text `json:"type"`
-		Role Text `json:"role"`
+		ID        Text            `json:"id"`
+		Type      Text            `json:"type"`
+		Role      Text            `json:"role"`
+		Content   json.RawMessage `json:"content"`
+		Encrypted json.RawMessage `json:"encrypted_content"`
 	}
 	_ = Unmarshal(input, &items) // What is not a list of items refers to none.
 	for _, item := range items {
-		if item.ID != "" && item.Type == "" && item.Role == "" {
-			return true
+		switch {
+		case item.ID == "":
+		case item.Type == "" && item.Role == "": // A reference may leave out its type.
+			return unmeasured("item_reference")
+		case item.Type == "reasoning" && !Present(item.Content) && !Present(item.Encrypted) && string(in.Fields.Get("store")) != "false":
+			return `the tokens of a stored "reasoning" item cannot be bounded: ask for it with include: ["reasoning.encrypted_content"], or leave it out`
 		}
 	}
-	return false
+	return ""
 }
 
 // ModelTool returns the type of a tool with which the provider would call another model, if there is one.

@@ -49,6 +49,7 @@ func TestACapRefusesWhatCostsMoreThanItsSize(t *testing.T) {
 		{"messages", user(`{"type":"document","Type":"text","text":"x","source":{"type":"url"}}`), "cannot be bounded"},
 		{"responses", `"input":"hello","context_management":[{"type":"compaction"}]`, "compaction"},
 		{"responses", `"input":[{"id":"msg_1"},{"role":"user","content":"hello"}]`, "item_reference"},
+		{"responses", `"input":[{"type":"reasoning","id":"rs_1","summary":[]}]`, "reasoning.encrypted_content"},
 		{"chat", user(`{"type":"image_url","image_url":{"url":"data:application\/pdf;base64,AAAA"}}`), "application/pdf"},
 		{"chat", user(`{"type":"document_url","document_url":"x"}`), "cannot be bounded"},
 		{"messages", hello + `,"inference_geo":"us"`, "add to the bill"},
@@ -64,7 +65,8 @@ func TestACapRefusesWhatCostsMoreThanItsSize(t *testing.T) {
 
 	send("messages", "chat", forAnHour).is(200) // Translation drops it.
 	send("messages", "messages", hello+`,"context_management":{"edits":[{"type":"clear_thinking_20251015"}]}`).is(200)
-	send("responses", "responses", `"input":[{"id":"msg_1","role":"user","content":"hello"}]`).is(200)
+	send("responses", "responses", `"input":[{"id":"msg_1","role":"user","content":"hello"},`+
+		`{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"AAAA"}]`).is(200)
 	// A call's arguments are the client's own words, even in a request that could not be translated.
 	send("messages", "messages", `"novel":1,"messages":[{"role":"user","content":"hello"},`+
 		`{"role":"assistant","content":[{"type":"tool_use","id":"c","name":"find","input":{"type":"file","ttl":"1h"}}]},`+
