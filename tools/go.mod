@@ -6,6 +6,7 @@ require (
 	github.com/chromedp/chromedp v0.24.0
 	github.com/llm-kit-go/llm-kit/adapters/docker v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/adapters/openai v0.0.0-00010101000000-000000000000
+	github.com/llm-kit-go/llm-kit/adapters/postgres v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/adapters/sqlite v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/domain v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/ports v0.0.0-00010101000000-000000000000
@@ -24,6 +25,7 @@ require (
 	github.com/go-ole/go-ole v1.3.0 // indirect
 	github.com/jackc/pgpassfile v1.0.0 // indirect
 	github.com/jackc/pgservicefile v0.0.0-20240606120523-5a60cdf6a761 // indirect
+	github.com/jackc/puddle/v2 v2.2.3 // indirect
 	github.com/klauspost/compress v1.20.1 // indirect
 	github.com/lufia/plan9stats v0.0.0-20260330125221-c963978e514e // indirect
 	github.com/magiconair/properties v1.18.12 // indirect
@@ -79,7 +81,7 @@ require (
 	github.com/sethvargo/go-retry v0.5.0 // indirect
 	github.com/testcontainers/testcontainers-go v0.45.0
 	github.com/tidwall/gjson v1.20.1 // indirect
-	github.com/tidwall/match v1.1.1 // indirect
+	github.com/tidwall/match v1.2.0 // indirect
 	github.com/tidwall/pretty v1.2.1 // indirect
 	github.com/tidwall/sjson v1.2.5 // indirect
 	go.opentelemetry.io/auto/sdk v1.2.1 // indirect
@@ -112,3 +114,5 @@ replace github.com/llm-kit-go/llm-kit/adapters => ../adapters
 replace github.com/llm-kit-go/llm-kit/adapters/openai => ../adapters/openai
 
 replace github.com/llm-kit-go/llm-kit/adapters/docker => ../adapters/docker
+
+replace github.com/llm-kit-go/llm-kit/adapters/postgres => ../adapters/postgres

@@ -94,5 +94,7 @@ func (s *Store) takeTurn(node dispatch.Node, run dueRun) error {
 	if !node.Work(turn) {
 		sent = 0
 	}
-	return w.transact(func() error { return w.exec(`UPDATE orders SET done = max(done, ?), turns = 0 WHERE run = ?`, sent, run.no) })
+	return w.transact(func() error {
+		return w.exec(`UPDATE orders SET done = max(done, ?), turns = 0 WHERE run = ?`, sent, run.no)
+	})
 }

@@ -97,7 +97,7 @@ func (c call) compare(t *testing.T, ours, theirs observed) {
 }
 
 // upstream returns what reached the model, less the differences that
-// docs/migrating/completion.md lists.
+// docs/migrating.md lists.
 func upstream(o observed) string {
 	if len(o.requests) == 0 {
 		return "nothing"
