@@ -107,7 +107,7 @@ func (w *walk) undoWrites(ctx context.Context, turns []turn) error {
 	for i := range turns {
 		turns[i].Failure = fmt.Sprintf("files changed during a read-only step, and were put back (they are in tree %s)", left)
 	}
-	_, err = durable.Step(ctx, w.unit, key(guardStep, w.step)+"/undo", func(ctx context.Context, _ *durable.Facts) (bool, error) {
+	_, err = durable.Step(ctx, w.unit, key(undoStep, w.step), func(ctx context.Context, _ *durable.Facts) (bool, error) {
 		if _, err := w.workplace(ctx); err != nil {
 			return false, err
 		}

@@ -101,6 +101,8 @@ func (s *session) readJournal(run *Run, records []store.Record) (changes map[str
 			if err = json.Unmarshal(r.Body, &t); t.Failure == "" {
 				run.Results = append(run.Results, t.Result)
 			}
+		case undoStep: // It failed the turns of its step, after they were recorded.
+			run.Results = slices.DeleteFunc(run.Results, func(result Result) bool { return r.Key == key(undoStep, result.Step) })
 		case changeStep:
 			var c *Change
 			if err = json.Unmarshal(r.Body, &c); c != nil {

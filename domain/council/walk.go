@@ -20,6 +20,7 @@ const (
 	callStep     = "call"
 	changeStep   = "change"
 	guardStep    = "guard"
+	undoStep     = "undo"
 	verifyStep   = "verify"
 	failureStep  = "failure"
 	commitStep   = "commit"

@@ -73,7 +73,9 @@ func TestAReaderThatWritesFails(t *testing.T) {
 	}
 	says(t, gate.Pending.Detail, program)
 	run := r.approve(gate, council.HostTier, 1)
-	says(t, run.Error, "files changed during a read-only step")
+	if says(t, run.Error, "files changed during a read-only step"); len(run.Results) != 1 {
+		t.Errorf("the failed turn's approval is in the evidence: %s", encode(run.Results))
+	}
 	if left := r.git("-C", run.Worktree, "diff"); r.commits() != "" || strings.Contains(left, "sly") || !strings.Contains(left, "$1 + $2") {
 		t.Errorf("the worktree has: %s", left)
 	}

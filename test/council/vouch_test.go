@@ -76,7 +76,8 @@ func TestGatesNameTheCommandsThatTheyLetLoose(t *testing.T) {
 
 func TestAProbeDivertsNoCredential(t *testing.T) {
 	r := newRig(t, nil)
-	r.config["providers"].(object)["local"].(object)["credentialRef"] = "env:OTHER_SERVICE"
+	onItsOwnHost := strings.Replace(r.server.URL, "127.0.0.1", "localhost", 1) + "/v1"
+	r.config["providers"] = object{"local": object{"kind": "vllm", "baseUrl": onItsOwnHost, "credentialRef": "env:OTHER_SERVICE", "capabilities": list{"tools"}}}
 	r.Env = append(r.Env, "OTHER_SERVICE=a-dummy-key-for-another-service")
 	result := r.commit().Run("provider", "probe", "local")
 	if !strings.Contains(result.Stderr, "would send your credential env:OTHER_SERVICE") || r.server.Count() != 0 {
