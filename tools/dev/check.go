@@ -123,13 +123,20 @@ func (w workspace) goTest(ctx context.Context, flags ...string) error {
 	return w.run(ctx, "go", slices.Concat([]string{"test", "-count=1", "-timeout=20m"}, flags, []string{"work"})...)
 }
 
-// cross builds for the systems that CI cannot run. go vet compiles their tests too.
+// cross builds the released modules for the systems that CI cannot run. go vet
+// compiles their tests too.
 func (w workspace) cross(ctx context.Context) error {
-	var err error
+	modules, err := w.modules(ctx)
+	var released []string
+	for _, m := range modules {
+		if name := filepath.Base(m.dir); name != "test" && name != "tools" {
+			released = append(released, filepath.Join(m.dir, "..."))
+		}
+	}
 	for _, target := range []shell{w.with("GOOS=darwin", "GOARCH=arm64"), w.with("GOOS=windows", "GOARCH=amd64")} {
 		err = errors.Join(err,
-			target.run(ctx, "go", "build", "-o", os.DevNull, "work"),
-			target.run(ctx, "go", "vet", "work"))
+			target.run(ctx, "go", append([]string{"build", "-o", os.DevNull}, released...)...),
+			target.run(ctx, "go", append([]string{"vet"}, released...)...))
 	}
 	return err
 }
