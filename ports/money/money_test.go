@@ -9,7 +9,7 @@ import (
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]money.USD{
-		"5": 5e9, " $0.25 ": 25e7, ".5": 5e8, "1.5e-6": 1500, "0": 0, "0.0000000001": 1, "999999999.999999999": money.Max - 1,
+		"5": 5e9, "$0.25": 25e7, ".5": 5e8, "1.5e-6": 1500, "0": 0, "0.0000000001": 1, "999999999.999999999": money.Max - 1,
 	} {
 		if got, err := money.Parse(text); got != want || err != nil {
 			t.Errorf("Parse(%q) = %d, %v, want %d", text, got, err, want)

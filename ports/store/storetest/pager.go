@@ -3,6 +3,7 @@ package storetest
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/llm-kit-go/llm-kit/contracts/event"
@@ -40,13 +41,13 @@ func runPages(t *testing.T, s Paged) {
 		{Limit: 2, Status: store.Waiting}: "ba",
 		{Limit: 9, Kind: "job", Status: store.Waiting, After: "c"}: "d",
 	} {
-		got := ""
+		var got []string
 		for _, run := range must(s.RunPage(t.Context(), filter))(t) {
-			if got += run.ID; len(run.Definition) > 0 || !run.Owned {
+			if got = append(got, run.ID); len(run.Definition) > 0 || !run.Owned {
 				t.Errorf("RunPage(%+v) has %+v, want it owned and without its definition", filter, run)
 			}
 		}
-		if got != want {
+		if strings.Join(got, "") != want {
 			t.Errorf("RunPage(%+v) = %q, want %q", filter, got, want)
 		}
 	}
@@ -64,11 +65,11 @@ func unitPages(t *testing.T, s Paged) {
 		t.Fatal(err)
 	}
 	for after, want := range map[string]string{"": "zx", "z": "xy", "x": "y", "y": "", "unknown": ""} {
-		got := ""
+		var got []string
 		for _, u := range must(s.UnitPage(t.Context(), "r", after, 2))(t) {
-			got += u.ID
+			got = append(got, u.ID)
 		}
-		if got != want {
+		if strings.Join(got, "") != want {
 			t.Errorf("UnitPage(after %q) = %q, want %q", after, got, want)
 		}
 	}
