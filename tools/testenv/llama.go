@@ -23,9 +23,10 @@ func Llama(t testing.TB, flags ...string) string {
 	model := Need(t, "LLM_KIT_TEST_GGUF", "an instruct model in GGUF format")
 	port := freePort(t)
 
-	args := []string{"--model", model, "--alias", LlamaModel, "--host", "127.0.0.1", "--port", port, "--jinja"}
+	// Threads that wait for each other make it many times slower beside other tests.
+	args := []string{"--model", model, "--alias", LlamaModel, "--host", "127.0.0.1", "--port", port, "--jinja", "--threads", "1"}
 	cmd := exec.CommandContext(t.Context(), server, append(args, flags...)...)
-	cmd.Env = Env(t)
+	cmd.Env = Env(t, "OMP_NUM_THREADS=1")
 	var output bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &output, &output
 	if err := cmd.Start(); err != nil {
