@@ -118,8 +118,17 @@ func TestANameThatTurnsPrivateIsRefused(t *testing.T) {
 	n.mu.Lock()
 	n.answers = []string{"10.0.0.1"}
 	n.mu.Unlock()
-	_, err := conn.Call(t.Context(), "echo", nil)
+	// A connection that was dialled to the old address, and not needed, may serve a call.
+	var err error
+	for tries := 0; err == nil && tries < 5; tries++ {
+		_, err = conn.Call(t.Context(), "echo", nil)
+	}
 	wantError(t, err, "example.com is at 10.0.0.1")
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if dialled := strings.Join(n.dialled, " "); strings.Contains(dialled, "10.0.0.1") {
+		t.Errorf("dialled %s", dialled)
+	}
 }
 
 func TestCertificateIsChecked(t *testing.T) {

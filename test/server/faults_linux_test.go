@@ -104,11 +104,16 @@ func (r *trial) count(from string) (n int) {
 // model, and returns how many calls came to nothing.
 func (r *trial) repeats() int {
 	var last [3]int
+	still := 0
 	clitest.Eventually(r.T, "all calls are held", func() bool {
 		time.Sleep(300 * time.Millisecond)
 		before := last
 		last = [3]int{r.model.Count(), r.count("llm_kit.kept WHERE length(key) = 16"), r.model.holding()}
-		return last == before && last[2] == 3*16
+		if still++; last != before {
+			still = 0
+		}
+		// A new leader sends no chunk until the old one's are back, so a worker may have none.
+		return still >= 1 && last[2] == 3*16 || still >= 10 && last[2] > 0
 	})
 	return last[0] - last[1] - last[2]
 }

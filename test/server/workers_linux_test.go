@@ -93,8 +93,10 @@ func TestCancelStopsEveryWorker(t *testing.T) {
 		ok(t, pgtest.Exec(t.Context(), m.store, "SELECT count(*) FROM llm_kit.orders WHERE sent > done", &due))
 		return due == 0
 	})
-	if m.await(run, "completed"); m.model.Count() != 2*16 {
-		t.Errorf("%d calls were made, want only the 32 that were in flight", m.model.Count())
+	// A worker's two chunks notice up to a tenth of a second apart, so the later
+	// can use the slots that the earlier frees. No queued chunk may call at all.
+	if m.await(run, "completed"); m.model.Count() > 2*2*16 {
+		t.Errorf("%d calls were made, want at most 16 for each of the 4 running chunks", m.model.Count())
 	}
 	m.machine().Run("runs", "fetch", run, "out.csv").Exits(4, "2000 pending")
 }

@@ -59,7 +59,9 @@ function shortcut(event) {
     stops[Math.max(at + (event.key === "j" ? 1 : -1), 0)]?.focus();
   }
   for (const target of document.querySelectorAll("[aria-keyshortcuts]:not([hidden])")) {
-    if (target.ariaKeyShortcuts === event.key) /** @type {HTMLElement} */ (target).click();
+    if (target.ariaKeyShortcuts !== event.key) continue;
+    event.preventDefault(); // Or the letter is typed into the dialog that it opens.
+    /** @type {HTMLElement} */ (target).click();
   }
 }
 
