@@ -2,10 +2,12 @@ package testenv
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"net"
 	"net/http"
+	"os"
 	"os/exec"
 	"testing"
 	"time"
@@ -23,10 +25,11 @@ func Llama(t testing.TB, flags ...string) string {
 	model := Need(t, "LLM_KIT_TEST_GGUF", "an instruct model in GGUF format")
 	port := freePort(t)
 
-	// Threads that wait for each other make it many times slower beside other tests.
-	args := []string{"--model", model, "--alias", LlamaModel, "--host", "127.0.0.1", "--port", port, "--jinja", "--threads", "1"}
+	// Beside other tests, threads that wait for each other make it many times slower.
+	threads := cmp.Or(os.Getenv("LLM_KIT_TEST_THREADS"), "1")
+	args := []string{"--model", model, "--alias", LlamaModel, "--host", "127.0.0.1", "--port", port, "--jinja", "--threads", threads, "--flash-attn", "off"}
 	cmd := exec.CommandContext(t.Context(), server, append(args, flags...)...)
-	cmd.Env = Env(t, "OMP_NUM_THREADS=1")
+	cmd.Env = Env(t, "OMP_NUM_THREADS="+threads)
 	var output bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &output, &output
 	if err := cmd.Start(); err != nil {
