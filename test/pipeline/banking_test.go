@@ -77,16 +77,12 @@ func TestBanking77OnARealModel(t *testing.T) {
 	}
 	w.Flush()
 
-	// Each slot reads the long system prompt once, which pays only for many rows.
-	slots := 1
-	if rows >= 200 {
-		slots = 48
-	}
-	url := testenv.Llama(t, "--parallel", strconv.Itoa(slots), "--ctx-size", strconv.Itoa(2048*slots))
+	// With one slot, the long system prompt is read once.
+	url := testenv.Llama(t, "--parallel", "1")
 	r := &rig{Project: clitest.New(t), t: t}
 	r.Registry("small: {kind: llama.cpp, base_url: " + url + ", model: " + testenv.LlamaModel + "}")
 	r.Write("in.csv", input.String())
-	r.Write("p.yaml", "concurrency: "+strconv.Itoa(slots+1)+intentPipeline("in.csv", intents))
+	r.Write("p.yaml", "concurrency: 2"+intentPipeline("in.csv", intents))
 	equal(t, "ok rows", reportOf(r.do("run").Exits(0)).Rows.OK, rows)
 	right, labels := 0, r.column("out.csv", "category")
 	for i, intent := range r.column("out.csv", "intent") {
