@@ -36,6 +36,7 @@ var benchmarks = []benchmark{
 	{name: "steps", peers: []string{"dbos"}, run: benchSteps},
 	{name: "steps-postgres", peers: []string{"dbos"}, services: []string{"postgres"}, run: withPostgres(benchStepsOnPostgres)},
 	{name: "workers", services: []string{"postgres"}, run: withPostgres(benchWorkers)},
+	{name: "backlog", services: []string{"postgres"}, run: withPostgres(benchBacklog)},
 	{name: "cancel", run: benchCancel},
 	{name: "jobs", services: []string{"python"}, run: benchJobs},
 	{name: "status", run: benchStatus},
