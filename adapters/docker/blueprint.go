@@ -6,12 +6,14 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/api/types/mount"
 
+	"github.com/llm-kit-go/llm-kit/adapters/internal/secretfiles"
 	"github.com/llm-kit-go/llm-kit/adapters/internal/stage"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox"
 	"github.com/llm-kit-go/llm-kit/ports/workspace"
@@ -42,6 +44,28 @@ type blueprint struct {
 	*engine
 	spec  sandbox.Spec
 	place stage.Place
+	// secrets are the files to cover, by their paths in the directory.
+	secrets []string
+}
+
+// secretsIn lists the files of a spec's directory that commands must not read.
+func secretsIn(spec sandbox.Spec) []string {
+	names := []string{keysFile}
+	root, err := filepath.EvalSymlinks(spec.Dir)
+	if spec.Copy || err != nil {
+		return names
+	}
+	for _, found := range secretfiles.Under(root) {
+		// A link that leaves the directory leads nowhere in the container.
+		target, _ := filepath.EvalSymlinks(found)
+		if name, err := filepath.Rel(root, target); err == nil && filepath.IsLocal(name) {
+			if info, err := os.Stat(target); err == nil && info.Mode().IsRegular() {
+				names = append(names, filepath.ToSlash(name))
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // user is who commands run as, so that what they write is the owner's to remove.
@@ -123,8 +147,10 @@ func (b blueprint) mounts() []mount.Mount {
 			mounts = append(mounts, bind(filepath.Join(b.spec.Dir, parent), path.Join(workDir, parent), true))
 		}
 	}
-	if b.holds(keysFile) {
-		mounts = append(mounts, bind("/dev/null", path.Join(workDir, keysFile), true))
+	for _, name := range b.secrets {
+		if b.holds(name) {
+			mounts = append(mounts, bind("/dev/null", path.Join(workDir, name), true))
+		}
 	}
 	for variable, dir := range b.spec.Caches {
 		mounts = append(mounts, bind(dir, path.Join(cachesDir, variable), true))

@@ -78,7 +78,7 @@ func (p *Provider) Open(ctx context.Context, spec sandbox.Spec) (sandbox.Sandbox
 	}
 	spec.Image = id
 	return stage.Open(spec, func(place stage.Place) (stage.Runner, error) {
-		r := &runner{blueprint: blueprint{engine: e, spec: spec, place: place}}
+		r := &runner{blueprint: blueprint{engine: e, spec: spec, place: place, secrets: secretsIn(spec)}}
 		if err := r.checkMounts(); err != nil {
 			return nil, err
 		}

@@ -61,7 +61,7 @@ func (c Config) At(dir string) *Site {
 
 // In returns the site of a worktree, which need not exist yet.
 func (c Config) In(tree workspace.Worktree) *Site {
-	c.Spec.Dir, c.Spec.State = tree.Dir, tree.Scratch()
+	c.Spec.Dir, c.Spec.State, c.Spec.Copy = tree.Dir, tree.Scratch(), true
 	return &Site{Worktree: tree, cfg: c}
 }
 

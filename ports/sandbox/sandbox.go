@@ -51,6 +51,9 @@ type Spec struct {
 	Image string
 	// Dir is the absolute directory that commands may change, such as a worktree.
 	Dir string
+	// Copy means that Dir holds only files that commands may see, as a worktree
+	// does. Otherwise a container finds its environment files and keys empty.
+	Copy bool
 	// State is an absolute directory, outside Dir, for the sandbox's home and so
 	// for the caches that commands fill. It is made if need be and outlives
 	// Close: see workspace.Worktree.Scratch. Empty means a temporary one.

@@ -41,6 +41,38 @@ func TestCommandsCannotReadHiddenFiles(t *testing.T) {
 	})
 }
 
+func TestAgentsCannotReadTheUsersCredentials(t *testing.T) {
+	each(t, []cli{claudeCode, codexFunctions}, func(t *testing.T, r *rig) {
+		moved := filepath.Join(t.TempDir(), "cluster.yaml")
+		r.env = append(r.env, "KUBECONFIG="+moved, "AWS_CONFIG_FILE=/dev/null")
+		secrets := []string{moved, r.path("services/api/.env"), r.path("deploy/site.key")}
+		for _, name := range []string{
+			".ssh/id_ed25519", ".aws/credentials", ".config/gcloud/credentials.db", ".config/gh/hosts.yml", ".gnupg/private-keys-v1.d/a.key",
+			".docker/config.json", ".netrc", ".npmrc", ".git-credentials", ".local/share/keyrings/login.keyring", ".bash_history",
+		} {
+			secrets = append(secrets, filepath.Join(r.home, name))
+		}
+		for _, path := range secrets {
+			r.put(path, "# dummy-secret\n")
+		}
+		r.put(filepath.Join(r.home, "go/pkg/mod/lib.go"), "plain-dependency\n")
+		r.put(r.path("look.sh"), "cat '"+strings.Join(secrets, "' '")+"'\ngit status >/dev/null && cat ~/go/pkg/mod/lib.go\n")
+		calls := []modelserver.Reply{r.shell("sh look.sh")}
+		if r.name == claudeCode.name {
+			calls = append(calls, modelserver.CallTool("Read", object{"file_path": secrets[3]}))
+		}
+		if out := r.try(harness.Controls{}, calls...).toolOutput(); strings.Contains(out, "dummy-secret") || !strings.Contains(out, "plain-dependency") {
+			t.Errorf("the agent saw:\n%s", out)
+		}
+		if out := r.try(harness.Controls{AddDirs: []string{filepath.Join(r.home, ".aws")}}, calls[0]).toolOutput(); strings.Count(out, "dummy-secret") != 1 {
+			t.Errorf("with ~/.aws shared the agent saw:\n%s", out)
+		}
+		if out := r.try(fullAccess, calls[0]).toolOutput(); strings.Count(out, "dummy-secret") != len(secrets) {
+			t.Errorf("with full access the agent saw only:\n%s", out)
+		}
+	})
+}
+
 func TestFileToolsCannotReadHiddenFiles(t *testing.T) {
 	each(t, []cli{claudeCode, openCode}, func(t *testing.T, r *rig) {
 		read, argument, grep := "Read", "file_path", modelserver.CallTool("Grep", object{"pattern": "dummy-sec", "output_mode": "content"})

@@ -115,6 +115,20 @@ func TestProjectsKeysAreHidden(t *testing.T) {
 	fails(r, "mv .llm-kit moved", "busy")
 }
 
+func TestSecretFilesAreHiddenExceptInACopy(t *testing.T) {
+	dir := directory(t, "mkdir api; echo top >.env; echo nested >api/.env.local; echo linked >settings; ln -s ../settings api/.env; echo plain >.env.example")
+	look := sh("cat .env api/.env.local api/.env settings .env.example | xargs")
+	t.Run("in place", func(t *testing.T) {
+		r, _ := open(t, sandbox.Spec{Dir: dir})
+		r.Prints(look, "plain")
+		fails(r, "mv .env moved", "busy")
+	})
+	t.Run("copy", func(t *testing.T) {
+		r, _ := open(t, sandbox.Spec{Dir: dir, Copy: true})
+		r.Prints(look, "top nested linked linked plain")
+	})
+}
+
 func TestLinksInTheDirectoryAreNotMounted(t *testing.T) {
 	outside := directory(t, "mkdir state; echo secret >key")
 	r, _ := open(t, sandbox.Spec{Dir: directory(t, "ln -s "+outside+" .git; ln -s "+outside+" .llm-kit")})

@@ -5,27 +5,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/llm-kit-go/llm-kit/adapters/internal/secretfiles"
 	"github.com/llm-kit-go/llm-kit/ports/harness"
-	"github.com/llm-kit-go/llm-kit/ports/workspace"
 )
-
-// ClaudeDir is where Claude Code keeps its settings and its login.
-func (e Env) ClaudeDir() string {
-	return cmp.Or(e.Get("CLAUDE_CONFIG_DIR"), filepath.Join(e.Home(), ".claude"))
-}
-
-// CodexDir is where Codex keeps its settings and its login.
-func (e Env) CodexDir() string { return cmp.Or(e.Get("CODEX_HOME"), filepath.Join(e.Home(), ".codex")) }
-
-// logins are the files in which the CLIs keep credentials. Each CLI's agent could read the others'.
-func (e Env) logins() []string {
-	data := cmp.Or(e.Get("XDG_DATA_HOME"), filepath.Join(e.Home(), ".local", "share"))
-	return []string{
-		filepath.Join(e.ClaudeDir(), ".credentials.json"), filepath.Join(e.CodexDir(), "auth.json"), filepath.Join(data, "opencode", "auth.json"),
-	}
-}
 
 // hidden returns all that a request's agent must not see, as a sandbox can take it.
 // A sandbox hides a path by mounting over it, so a missing one would be created in
@@ -34,10 +17,24 @@ func hidden(req harness.Request, env Env) []string {
 	if req.TextOnly || req.Sandbox == harness.FullAccess {
 		return nil
 	}
+	dir := resolved(req.Dir)
+	// To name a store among the directories to work in is to share it.
+	stores := slices.DeleteFunc(env.credentialStores(), func(store string) bool {
+		return slices.ContainsFunc(req.AddDirs, func(added string) bool { return holds(resolved(store), resolved(added)) })
+	})
+	origin := cmp.Or(req.Origin, req.Dir)
+	private := slices.Concat(privateIn(origin), privateIn(req.Project))
+	for _, root := range slices.Compact([]string{ProjectRoot(origin), repositoryOf(req.Project)}) {
+		private = append(private, secretfiles.Under(root)...)
+	}
+	if req.Origin != "" && resolved(req.Origin) != dir {
+		// A worktree has only what was let into it, even if it lies in the project.
+		private = slices.DeleteFunc(private, func(path string) bool { return holds(dir, path) })
+	}
 	var found []string
-	for _, path := range slices.Concat(req.Hidden, env.logins(), privateIn(cmp.Or(req.Origin, req.Dir)), privateIn(req.Project)) {
+	for _, path := range slices.Concat(req.Hidden, env.logins(), stores, private) {
 		// The user may have put the worktrees among our records.
-		if path, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(path) && !holds(path, resolved(req.Dir)) {
+		if path = existing(path); path != "" && !holds(path, dir) {
 			found = append(found, path)
 		}
 	}
@@ -51,7 +48,7 @@ func hidden(req harness.Request, env Env) []string {
 	return outermost
 }
 
-// privateIn lists the environment files and our own in dir, and above it as far as its repository's root.
+// privateIn lists the guarded files and our own in dir, and above it as far as its repository's root.
 func privateIn(dir string) (paths []string) {
 	if dir == "" {
 		return nil
@@ -59,28 +56,39 @@ func privateIn(dir string) (paths []string) {
 	root := ProjectRoot(dir)
 	for dir = resolved(dir); ; dir = filepath.Dir(dir) {
 		paths = append(paths, filepath.Join(dir, ".llm-kit", ".env"), filepath.Join(dir, ".llm-kit", "state"))
-		entries, _ := os.ReadDir(dir) // What we cannot list, the agent cannot either.
-		for _, entry := range entries {
-			// A directory of that name is a Python environment.
-			if name := entry.Name(); strings.HasPrefix(name, ".env") && workspace.Sensitive(name) != "" && !entry.IsDir() {
-				paths = append(paths, filepath.Join(dir, name))
-			}
-		}
+		paths = append(paths, secretfiles.In(dir)...)
 		if dir == root {
 			return paths
 		}
 	}
 }
 
+// existing returns an absolute path with no link in it, or "" if there is nothing to
+// cover. People point variables and histories at /dev/null, which commands need.
+func existing(path string) string {
+	if !filepath.IsAbs(path) {
+		return ""
+	}
+	if info, err := os.Stat(path); err != nil || info.Mode()&os.ModeDevice != 0 {
+		return ""
+	}
+	return resolved(path)
+}
+
 // ProjectRoot returns the root of the git repository that holds dir, or else dir, with no link in it.
-func ProjectRoot(dir string) string {
-	dir = resolved(dir)
-	for above := dir; ; above = filepath.Dir(above) {
+func ProjectRoot(dir string) string { return cmp.Or(repositoryOf(dir), resolved(dir)) }
+
+// repositoryOf returns the root of the git repository that holds dir, or "".
+func repositoryOf(dir string) string {
+	if dir == "" {
+		return ""
+	}
+	for above := resolved(dir); ; above = filepath.Dir(above) {
 		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
 			return above
 		}
 		if above == filepath.Dir(above) {
-			return dir
+			return ""
 		}
 	}
 }
