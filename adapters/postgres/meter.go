@@ -86,22 +86,22 @@ func (s *Store) Record(ctx context.Context, b meter.Batch) error {
 
 // Usage implements [meter.Store].
 func (s *Store) Usage(ctx context.Context, since time.Time) ([]meter.Line, error) {
-	return s.lines(ctx, since, `key, convert_to(model, 'UTF8'), count(*), sum((failure <> '')::int), sum(held) FROM requests`)
+	return s.lines(ctx, true, since)
 }
 
 // Charges implements [meter.Store].
 func (s *Store) Charges(ctx context.Context, since time.Time) ([]meter.Line, error) {
-	return s.lines(ctx, since, `''::text, model, 0, 0, sum(held + reserved) FROM charges`)
+	return s.lines(ctx, false, since)
 }
 
-// lines sums a table by day, key and model. Rest gives the columns in which the tables differ.
-func (s *Store) lines(ctx context.Context, since time.Time, rest string) ([]meter.Line, error) {
+func (s *Store) lines(ctx context.Context, served bool, since time.Time) ([]meter.Line, error) {
 	return query(ctx, s, func(l *meter.Line) []any {
 		u := &l.Usage
 		return []any{
-			&l.Day, &u.Input, &u.CacheRead, &u.CacheWrite, &u.Output, &u.Reasoning, (*int64)(&l.Spent),
-			&l.Key, (*text)(&l.Model), &l.Requests, &l.Failed, (*int64)(&l.Held),
+			&l.Day, &l.Key, (*text)(&l.Model), &l.Requests, &l.Failed, (*int64)(&l.Spent), (*int64)(&l.Held),
+			&u.Input, &u.CacheRead, &u.CacheWrite, &u.Output, &u.Reasoning,
 		}
-	}, `SELECT to_char(at AT TIME ZONE 'UTC', 'YYYY-MM-DD'), sum(input), sum(cache_read), sum(cache_write), sum(output), sum(reasoning), sum(spent), `+
-		rest+` WHERE at >= $1 GROUP BY 1, 8, 9 ORDER BY 1, 8, 9`, since)
+	}, `SELECT to_char(start AT TIME ZONE 'UTC', 'YYYY-MM-DD'), key, model, sum(requests), sum(failed), sum(spent), sum(held),
+			sum(input), sum(cache_read), sum(cache_write), sum(output), sum(reasoning)
+		FROM days WHERE served = $1 AND start >= $2 GROUP BY start, key, model ORDER BY start, key, model`, served, since.Truncate(24*time.Hour))
 }

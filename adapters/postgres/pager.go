@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/llm-kit-go/llm-kit/ports/store"
@@ -16,10 +17,23 @@ func (s *Store) RunPage(ctx context.Context, f store.RunFilter) ([]store.Run, er
 		plain(f.After), plain(f.Kind), plain(string(f.Status)), f.Limit)
 }
 
+// RunHead implements [store.Pager].
+func (s *Store) RunHead(ctx context.Context, id string) (store.Run, error) {
+	runs, err := query(ctx, s, intoRun, runColumns+`NULL::bytea FROM runs WHERE id = $1`, plain(id))
+	if len(runs) == 0 {
+		return store.Run{}, cmp.Or(err, store.ErrNoRun)
+	}
+	return runs[0], err
+}
+
 // UnitPage implements [store.Pager].
-func (s *Store) UnitPage(ctx context.Context, run, after string, limit int) ([]store.Unit, error) {
-	return query(ctx, s, intoUnit, unitsOfRun+`AND no > CASE WHEN $2::bytea = '' THEN 0 ELSE (SELECT no FROM units`+ofRun+`AND id = $2) END
-		ORDER BY no LIMIT $3`, plain(run), []byte(after), limit)
+func (s *Store) UnitPage(ctx context.Context, run string, f store.UnitFilter) ([]store.Unit, error) {
+	sql := unitsOfRun + `AND $2::text IN ('', state) AND no > CASE WHEN $3::bytea = '' THEN 0 ELSE (SELECT no FROM units` + ofRun + `AND id = $3) END `
+	args := []any{plain(run), plain(f.State), []byte(f.After), f.Limit}
+	if f.ID != "" {
+		sql, args = sql+`AND id = $5 `, append(args, []byte(f.ID))
+	}
+	return query(ctx, s, intoUnit, sql+`ORDER BY no LIMIT $4`, args...)
 }
 
 // UnitCounts implements [store.Pager].
@@ -31,4 +45,10 @@ func (s *Store) UnitCounts(ctx context.Context, run string) (map[string]int, err
 // EventCount implements [store.Pager].
 func (s *Store) EventCount(ctx context.Context, run string) (int64, error) {
 	return value[int64](ctx, s, `SELECT events FROM runs WHERE id = $1`, plain(run))
+}
+
+// LastRecords implements [store.Pager].
+func (s *Store) LastRecords(ctx context.Context, run, unit string, n int) ([]store.Record, error) {
+	return query(ctx, s, intoRecord, `SELECT unit, key, phase, body
+		FROM (SELECT * FROM records`+ofRun+`AND unit = $2 ORDER BY no DESC LIMIT $3) latest ORDER BY no`, plain(run), []byte(unit), n)
 }

@@ -51,9 +51,11 @@ func (s *Store) Records(ctx context.Context, run, unit string) ([]store.Record, 
 	if unit != "" {
 		sql, args = sql+`AND unit = $2 `, append(args, []byte(unit))
 	}
-	return query(ctx, s, func(r *store.Record) []any {
-		return []any{(*text)(&r.Unit), (*text)(&r.Key), (*int)(&r.Phase), &r.Body}
-	}, sql+`ORDER BY no`, args...)
+	return query(ctx, s, intoRecord, sql+`ORDER BY no`, args...)
+}
+
+func intoRecord(r *store.Record) []any {
+	return []any{(*text)(&r.Unit), (*text)(&r.Key), (*int)(&r.Phase), &r.Body}
 }
 
 // Events implements [store.Reader].

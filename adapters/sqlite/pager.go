@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 
@@ -16,10 +17,23 @@ func (s *Store) RunPage(ctx context.Context, f store.RunFilter) ([]store.Run, er
 		ORDER BY no DESC LIMIT ?4`, f.After, f.Kind, string(f.Status), f.Limit)
 }
 
+// RunHead implements [store.Pager].
+func (s *Store) RunHead(ctx context.Context, id string) (store.Run, error) {
+	runs, err := query(ctx, s, s.scanRun, `SELECT id, kind, status, reason, cap, created_at, NULL FROM runs WHERE id = ?`, id)
+	if len(runs) == 0 {
+		return store.Run{}, cmp.Or(err, store.ErrNoRun)
+	}
+	return runs[0], err
+}
+
 // UnitPage implements [store.Pager].
-func (s *Store) UnitPage(ctx context.Context, run, after string, limit int) ([]store.Unit, error) {
-	return query(ctx, s, scanUnit, `SELECT id, state, reason, updated_at FROM units u`+ofRun+
-		`AND rowid > iif(?2 = '', 0, (SELECT rowid FROM units WHERE run = u.run AND id = ?2)) ORDER BY rowid LIMIT ?3`, run, after, limit)
+func (s *Store) UnitPage(ctx context.Context, run string, f store.UnitFilter) ([]store.Unit, error) {
+	text := `SELECT id, state, reason, updated_at FROM units u` + ofRun + `AND ?2 IN ('', state)
+		AND rowid > iif(?3 = '', 0, (SELECT rowid FROM units WHERE run = u.run AND id = ?3)) `
+	if f.ID != "" {
+		text += `AND id = ?4 `
+	}
+	return query(ctx, s, scanUnit, text+`ORDER BY rowid LIMIT ?5`, run, f.State, f.After, f.ID, f.Limit)
 }
 
 // UnitCounts implements [store.Pager].
@@ -38,4 +52,20 @@ func (s *Store) UnitCounts(ctx context.Context, run string) (map[string]int, err
 func (s *Store) EventCount(ctx context.Context, run string) (n int64, err error) {
 	err = s.readers.QueryRowContext(ctx, `SELECT coalesce(max(seq) + 1, 0) FROM events`+ofRun, run).Scan(&n)
 	return n, explain(s.path, err)
+}
+
+// LastRecords implements [store.Pager]. It reaches back far enough to have the start
+// of any pack that the last n lie in.
+func (s *Store) LastRecords(ctx context.Context, run, unit string, n int) ([]store.Record, error) {
+	rows, err := query(ctx, s, scanRecord, `SELECT unit, key, phase, packed, body FROM records
+		WHERE rowid IN (SELECT rowid FROM records`+ofRun+`AND unit = ? ORDER BY rowid DESC LIMIT ?) ORDER BY rowid`, run, unit, n+packLimit)
+	if err != nil {
+		return nil, err
+	}
+	start := max(len(rows)-n, 0)
+	for start > 0 && rows[start].packed == continued {
+		start--
+	}
+	records, err := unpackRecords(rows[start:])
+	return records, explain(s.path, err)
 }

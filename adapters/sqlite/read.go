@@ -53,14 +53,16 @@ func (s *Store) Records(ctx context.Context, run, unit string) ([]store.Record, 
 	if unit != "" {
 		text, args = text+`AND unit = ? `, append(args, unit)
 	}
-	rows, err := query(ctx, s, func(rows *sql.Rows, r *packable) error {
-		return rows.Scan(&r.Unit, &r.Key, &r.Phase, &r.packed, &r.Body)
-	}, text+`ORDER BY rowid`, args...)
+	rows, err := query(ctx, s, scanRecord, text+`ORDER BY rowid`, args...)
 	if err != nil {
 		return nil, err
 	}
 	records, err := unpackRecords(rows)
 	return records, explain(s.path, err)
+}
+
+func scanRecord(rows *sql.Rows, r *packable) error {
+	return rows.Scan(&r.Unit, &r.Key, &r.Phase, &r.packed, &r.Body)
 }
 
 // Events implements [store.Reader].

@@ -27,7 +27,10 @@ func (s *Store) Record(_ context.Context, b meter.Batch) error {
 				return err
 			}
 		}
-		return w.requests(b.Requests)
+		if err := w.requests(b.Requests); err != nil {
+			return err
+		}
+		return w.addToDays(b.Requests)
 	}))
 }
 
@@ -43,21 +46,51 @@ func (w *writer) requests(requests []meter.Request) error {
 	return nil
 }
 
+const day = 24 * time.Hour
+
+func (w *writer) addToDays(requests []meter.Request) error {
+	type group struct {
+		start      int64
+		key, model string
+	}
+	sums := map[group]meter.Line{}
+	for i := range requests {
+		r := &requests[i]
+		g := group{r.At.Truncate(day).UnixMicro(), r.Key, r.Model}
+		l := sums[g]
+		if r.Failure != "" {
+			l.Failed++
+		}
+		l.Requests, l.Usage, l.Spent, l.Held = l.Requests+1, l.Usage.Plus(r.Usage), l.Spent+r.Spent, l.Held+r.Held
+		sums[g] = l
+	}
+	for g, l := range sums {
+		u := &l.Usage
+		if err := w.exec(`INSERT INTO days VALUES (1, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) ON CONFLICT DO UPDATE SET
+			requests = requests + ?4, failed = failed + ?5, spent = spent + ?6, held = held + ?7, input = input + ?8,
+			cache_read = cache_read + ?9, cache_write = cache_write + ?10, output = output + ?11, reasoning = reasoning + ?12`,
+			g.start, g.key, g.model, l.Requests, l.Failed, int64(l.Spent), int64(l.Held),
+			u.Input, u.CacheRead, u.CacheWrite, u.Output, u.Reasoning); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Usage implements [meter.Store].
 func (s *Store) Usage(ctx context.Context, since time.Time) ([]meter.Line, error) {
-	return s.lines(ctx, since, `key, model, count(*), sum(failure != ''), sum(held) FROM requests`)
+	return s.lines(ctx, true, since)
 }
 
 // Charges implements [meter.Store].
 func (s *Store) Charges(ctx context.Context, since time.Time) ([]meter.Line, error) {
-	return s.lines(ctx, since, `'' AS key, model, 0, 0, sum(held + reserved) FROM charges`)
+	return s.lines(ctx, false, since)
 }
 
-// lines sums a table by day, key and model. Rest gives the columns in which the tables differ.
-func (s *Store) lines(ctx context.Context, since time.Time, rest string) ([]meter.Line, error) {
+func (s *Store) lines(ctx context.Context, served bool, since time.Time) ([]meter.Line, error) {
 	return query(ctx, s, func(rows *sql.Rows, l *meter.Line) error {
 		u := &l.Usage
-		return rows.Scan(&l.Day, &u.Input, &u.CacheRead, &u.CacheWrite, &u.Output, &u.Reasoning, &l.Spent, &l.Key, &l.Model, &l.Requests, &l.Failed, &l.Held)
-	}, `SELECT date(at / 1000000, 'unixepoch') AS day, sum(input), sum(cache_read), sum(cache_write), sum(output), sum(reasoning), sum(spent), `+
-		rest+` WHERE at >= ? GROUP BY day, key, model ORDER BY day, key, model`, since.UnixMicro())
+		return rows.Scan(&l.Day, &l.Key, &l.Model, &l.Requests, &l.Failed, &l.Spent, &l.Held, &u.Input, &u.CacheRead, &u.CacheWrite, &u.Output, &u.Reasoning)
+	}, `SELECT date(start / 1000000, 'unixepoch'), key, model, requests, failed, spent, held, input, cache_read, cache_write, output, reasoning
+		FROM days WHERE served = ? AND start >= ? ORDER BY start, key, model`, served, since.Truncate(day).UnixMicro())
 }

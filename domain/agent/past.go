@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
@@ -40,4 +41,18 @@ func ResultOf(past *durable.Past, a *durable.Attempt, i int) (*llm.ToolResult, e
 	}
 	call := a.Response.Message.Calls()[i]
 	return &llm.ToolResult{CallID: call.ID, Name: call.Name, Content: out.Text, IsError: out.Failed}, nil
+}
+
+// PromptOf returns the prompt that opened a stored session's turn, if the attempt is
+// the turn's first, and otherwise "".
+func PromptOf(past *durable.Past, a *durable.Attempt) (string, error) {
+	number, first := strings.CutSuffix(a.Key, ".1")
+	if !first || past.Attempts(a.Key)[0].No != a.No {
+		return "", nil
+	}
+	var start opening
+	if found, err := past.Result(number, &start); !found {
+		return "", err
+	}
+	return start.Prompt.Text(), nil
 }

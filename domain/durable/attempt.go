@@ -31,7 +31,8 @@ type Attempt struct {
 // its own JSON form the result.
 func (a *Attempt) recordKey() string { return a.Key + "#" + strconv.Itoa(a.No) }
 
-// Attempts reads the attempts out of one unit's journal, in the order they began.
+// Attempts reads the attempts out of one unit's journal, in the order they began. Of
+// the end of a journal it leaves out those that began earlier.
 func Attempts(records []store.Record) ([]Attempt, error) {
 	var attempts []Attempt
 	begun := map[string]int{}
@@ -44,7 +45,7 @@ func Attempts(records []store.Record) ([]Attempt, error) {
 		if i, ended := begun[r.Key]; err == nil && ended {
 			attempts[i].Open = false
 			err = json.Unmarshal(r.Body, &attempts[i])
-		} else if err == nil {
+		} else if err == nil && r.Phase == store.Intent {
 			a := Attempt{No: no, Key: key, Open: true}
 			err = json.Unmarshal(r.Body, &a.Try)
 			begun[r.Key], attempts = len(attempts), append(attempts, a)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/llm-kit-go/llm-kit/contracts/event"
@@ -103,7 +104,13 @@ func ReadInterrupt(ctx context.Context, s store.Reader, run, id string) (*Interr
 
 // Interrupts returns all that a run has asked, oldest first.
 func Interrupts(ctx context.Context, s store.Reader, run string) ([]*Interrupt, error) {
+	return InterruptsWhere(ctx, s, run, func(store.Interrupt) bool { return true })
+}
+
+// InterruptsWhere is [Interrupts] for a caller that wants only some of them decoded.
+func InterruptsWhere(ctx context.Context, s store.Reader, run string, wanted func(store.Interrupt) bool) ([]*Interrupt, error) {
 	rows, err := s.Interrupts(ctx, run, "")
+	rows = slices.DeleteFunc(rows, func(row store.Interrupt) bool { return !wanted(row) })
 	all := make([]*Interrupt, len(rows))
 	for n := 0; n < len(rows) && err == nil; n++ {
 		all[n], err = decodeInterrupt(run, rows[n])

@@ -27,6 +27,11 @@ func ReadPast(ctx context.Context, s store.Reader, run, unit string) (Past, erro
 	if err != nil || len(records) == 0 {
 		return Past{}, err
 	}
+	return PastOf(records)
+}
+
+// PastOf decodes a unit's journal, or the end of one.
+func PastOf(records []store.Record) (Past, error) {
 	attempts, err := Attempts(records)
 	p := Past{records: make(map[recordKey][]byte, len(records)), attempts: make(map[string][]*Attempt, len(attempts))}
 	for _, record := range records {

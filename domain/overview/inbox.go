@@ -6,14 +6,9 @@ import (
 	"time"
 
 	"github.com/llm-kit-go/llm-kit/contracts/interrupt"
-	"github.com/llm-kit-go/llm-kit/domain/council"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
-	"github.com/llm-kit-go/llm-kit/domain/job"
-	"github.com/llm-kit-go/llm-kit/ports/workspace"
+	"github.com/llm-kit-go/llm-kit/ports/store"
 )
-
-// maxDiff is how many bytes of a diff are shown.
-const maxDiff = 256 << 10
 
 // Question is what a unit asked of a person.
 type Question struct {
@@ -54,19 +49,24 @@ func (v *Viewer) Question(i *durable.Interrupt) Question {
 // Inbox is the questions that can still be decided, oldest first.
 type Inbox struct {
 	Questions []Question `json:"questions"`
-	More      int        `json:"more" doc:"How many newer ones were not looked at"`
+	More      int        `json:"more" doc:"How many newer ones there are"`
 }
 
 // Inbox returns the oldest open questions of one run or, with "", of all.
 func (v *Viewer) Inbox(ctx context.Context, run string, limit int) (Inbox, error) {
-	refs, err := v.Store.OpenInterrupts(ctx, run)
+	if run != "" {
+		if _, err := v.stored(ctx, run); err != nil {
+			return Inbox{}, err
+		}
+	}
+	refs, err := v.open(ctx, run)
 	inbox := Inbox{Questions: []Question{}}
 	for ; len(refs) > 0 && len(inbox.Questions) < limit; refs = refs[1:] {
 		i, err := durable.ReadInterrupt(ctx, v.Store, refs[0].Run, refs[0].ID)
 		if err != nil {
 			return inbox, err
 		}
-		if i.Resolution == nil && !i.Lapsed(time.Now()) {
+		if i.Resolution == nil {
 			inbox.Questions = append(inbox.Questions, v.Question(i))
 		}
 	}
@@ -74,83 +74,33 @@ func (v *Viewer) Inbox(ctx context.Context, run string, limit int) (Inbox, error
 	return inbox, err
 }
 
-// Evidence is a unit's latest work, for a person to judge.
-type Evidence struct {
-	Title   string           `json:"title,omitempty" doc:"What a council's open gate asks"`
-	Detail  string           `json:"detail,omitempty" doc:"What to approve that gate allows"`
-	Answer  string           `json:"answer,omitempty" doc:"The model's last words"`
-	Checks  []job.Acceptance `json:"checks,omitempty"`
-	Summary string           `json:"summary,omitempty" doc:"The changes in a line"`
-	Flags   []string         `json:"flags,omitempty" doc:"What to look at, such as a test that was deleted"`
-	Diff    *workspace.Diff  `json:"diff,omitempty"`
-	// NoDiff keeps a diff that cannot be read from passing for no change.
-	NoDiff string `json:"no_diff,omitempty" doc:"Why there are changes but no diff, as when the repository is on another machine"`
-}
-
-// Evidence returns what there is to see of a unit's latest work.
-func (v *Viewer) Evidence(ctx context.Context, id, unit string) (e Evidence, err error) {
-	run, err := v.stored(ctx, id)
-	if err != nil {
-		return e, err
+// open names the questions that can still be decided. One whose time is up stays
+// open in the store until its run goes on.
+func (v *Viewer) open(ctx context.Context, run string) ([]store.InterruptRef, error) {
+	refs, err := v.Store.OpenInterrupts(ctx, run)
+	read := map[string]map[string]time.Time{} // By run and id, since one read brings all of a run's.
+	expiry := func(ref store.InterruptRef) (time.Time, error) {
+		if read[ref.Run] == nil {
+			asked, err := durable.InterruptsWhere(ctx, v.Store, ref.Run, func(i store.Interrupt) bool { return i.Resolution == nil })
+			if err != nil {
+				return time.Time{}, err
+			}
+			read[ref.Run] = map[string]time.Time{}
+			for _, i := range asked {
+				read[ref.Run][i.ID] = i.ExpiresAt()
+			}
+		}
+		return read[ref.Run][ref.ID], nil
 	}
-	if run.Kind == council.Kind {
-		return v.councilEvidence(ctx, id)
-	}
-	past, err := durable.ReadPast(ctx, v.Store, id, unit)
-	if err != nil {
-		return e, err
-	}
-	if all := past.AllAttempts(); len(all) > 0 && all[len(all)-1].Response != nil {
-		e.Answer = v.text(all[len(all)-1].Response.Message.Text())
-	}
-	if run.Kind == job.Kind {
-		err = v.addJob(ctx, &e, id, unit)
-	}
-	return e, err
-}
-
-func (v *Viewer) addJob(ctx context.Context, e *Evidence, id, unit string) error {
-	found, err := job.ReadEvidence(ctx, v.Store, id, unit)
-	if err != nil || found.Latest == nil {
-		return err
-	}
-	if e.Checks = []job.Acceptance{*found.Latest}; found.Changes != nil {
-		e.Summary, e.Flags = found.Changes.Summary, found.Changes.Flags
-		diff, err := found.Diff(ctx, v.Store, v.Repositories, id, unit, maxDiff)
-		v.addDiff(e, diff, err)
-	}
-	return nil
-}
-
-// councilEvidence shows the tree that is open to approval, with the checks of that very tree.
-func (v *Viewer) councilEvidence(ctx context.Context, id string) (e Evidence, err error) {
-	run, err := v.Councils.Look(ctx, id)
-	if err != nil {
-		return e, err
-	}
-	if gate := run.Pending; gate != nil {
-		e.Title, e.Detail = gate.Title, gate.Detail
-	}
-	for _, result := range run.Results {
-		e.Answer += result.Agent + ": " + result.Summary + "\n"
-	}
-	if e.Answer = v.text(e.Answer); run.Change == nil {
-		return e, nil
-	}
-	e.Summary, e.Flags, e.Diff = run.Change.Summary, run.Change.Flags, &run.Change.Diff
-	for _, verification := range run.Verifications {
-		if verification.Tree == run.Change.Tree {
-			e.Checks = verification.Checks
+	open, now := refs[:0], time.Now()
+	for _, ref := range refs {
+		end, err := v.expiries.get(ref, func() (time.Time, error) { return expiry(ref) })
+		if err != nil {
+			return nil, err
+		}
+		if end.IsZero() || now.Before(end) {
+			open = append(open, ref)
 		}
 	}
-	return e, nil
-}
-
-func (v *Viewer) addDiff(e *Evidence, diff workspace.Diff, err error) {
-	if err != nil {
-		e.NoDiff = v.text(err.Error())
-		return
-	}
-	diff.Text = v.Redactor.String(diff.Text)
-	e.Diff = &diff
+	return open, err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
-	"sync"
 
 	"github.com/llm-kit-go/llm-kit/contracts/canon"
 	"github.com/llm-kit-go/llm-kit/domain/agent"
@@ -42,39 +41,13 @@ func kindOf(name string) kind {
 	return kind{name: name, stored: name}
 }
 
-// maxTitles bounds the memory of titles, which then starts afresh.
-const maxTitles = 10_000
-
-// titles remembers what runs are called, as a definition can be megabytes and
-// never changes.
-type titles struct {
-	mu    sync.Mutex
-	byRun map[string]string
-}
-
-func (v *Viewer) title(ctx context.Context, run store.Run) (title string, err error) {
-	t := &v.titles
-	t.mu.Lock()
-	title, known := t.byRun[run.ID]
-	t.mu.Unlock()
-	if known {
-		return title, nil
-	}
-	if run.Definition == nil {
-		if run, err = v.stored(ctx, run.ID); err != nil {
-			return "", err
-		}
-	}
-	var d struct{ ShownGoal, Path, Name string }
-	_ = json.Unmarshal(run.Definition, &d) // A run whose definition says nothing goes by its id.
-	file := cmp.Or(d.Path, d.Name)
-	title = canon.Cut(v.Redactor.String(cmp.Or(d.ShownGoal, file[strings.LastIndexAny(file, `/\`)+1:], run.ID)), 200)
-
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.byRun == nil || len(t.byRun) >= maxTitles {
-		t.byRun = map[string]string{}
-	}
-	t.byRun[run.ID] = title
-	return title, nil
+// title reads a definition only once, as it can be megabytes.
+func (v *Viewer) title(ctx context.Context, head store.Run) (string, error) {
+	return v.titles.get(runKey{id: head.ID, created: head.CreatedAt.UnixMicro()}, func() (string, error) {
+		run, err := v.Store.Run(ctx, head.ID)
+		var d struct{ ShownGoal, Path, Name string }
+		_ = json.Unmarshal(run.Definition, &d) // A run whose definition says nothing goes by its id.
+		file := cmp.Or(d.Path, d.Name)
+		return canon.Cut(v.Redactor.String(cmp.Or(d.ShownGoal, file[strings.LastIndexAny(file, `/\`)+1:], run.ID)), 200), err
+	})
 }

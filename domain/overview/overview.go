@@ -4,6 +4,7 @@ package overview
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -31,7 +32,19 @@ type Viewer struct {
 	Repositories workspace.Opener
 	Councils     *council.Runner
 
-	titles titles
+	titles memo[runKey, string]
+	// counts are those of completed runs.
+	counts   memo[runKey, map[string]int]
+	expiries memo[store.InterruptRef, time.Time]
+}
+
+// ErrNoUnit means that a run has no unit with the id.
+var ErrNoUnit = errors.New("no such unit")
+
+// runKey names a run for good, and with events as it stood at one moment.
+type runKey struct {
+	id              string
+	created, events int64
 }
 
 // maxText is how many characters are shown of one answer, argument list or result.
@@ -46,7 +59,7 @@ func (v *Viewer) text(s string) string {
 }
 
 func (v *Viewer) stored(ctx context.Context, id string) (store.Run, error) {
-	run, err := v.Store.Run(ctx, id)
+	run, err := v.Store.RunHead(ctx, id)
 	if err != nil {
 		return run, fmt.Errorf("run %s: %w", id, err)
 	}

@@ -23,7 +23,8 @@ type Run struct {
 	CreatedAt time.Time `json:"created_at"`
 
 	Progress  pipeline.Bulletin `json:"progress" doc:"Counts rows for a pipeline, and otherwise units. A list leaves failed_rows out"`
-	Questions int               `json:"questions" doc:"How many are open"`
+	Units     map[string]int    `json:"units" doc:"How many units are in each state"`
+	Questions int               `json:"questions" doc:"How many can still be decided"`
 	Events    int64             `json:"events" doc:"How many it has"`
 
 	Cap      *money.USD `json:"cap_usd,omitempty"`
@@ -82,15 +83,15 @@ func (v *Viewer) describe(ctx context.Context, stored store.Run) (Run, error) {
 	if run.Events, err = v.Store.EventCount(ctx, s.ID); err != nil {
 		return run, err
 	}
-	open, err := v.Store.OpenInterrupts(ctx, s.ID)
+	open, err := v.open(ctx, s.ID)
 	if err != nil {
 		return run, err
 	}
-	counts, err := v.Store.UnitCounts(ctx, s.ID)
+	counts, err := v.unitCounts(ctx, stored, run.Events)
 	if err != nil {
 		return run, err
 	}
-	run.Questions, run.Progress = len(open), k.progress(counts)
+	run.Questions, run.Progress, run.Units = len(open), k.progress(counts), counts
 	switch {
 	case s.Status == store.Completed:
 		run.State = k.outcome(counts)
@@ -101,6 +102,14 @@ func (v *Viewer) describe(ctx context.Context, stored store.Run) (Run, error) {
 		run.Progress, err = pipeline.ReadBulletin(ctx, v.Store, s.ID)
 	}
 	return run, err
+}
+
+func (v *Viewer) unitCounts(ctx context.Context, run store.Run, events int64) (map[string]int, error) {
+	count := func() (map[string]int, error) { return v.Store.UnitCounts(ctx, run.ID) }
+	if run.Status != store.Completed {
+		return count()
+	}
+	return v.counts.get(runKey{run.ID, run.CreatedAt.UnixMicro(), events}, count)
 }
 
 func (k kind) progress(counts map[string]int) (p pipeline.Bulletin) {
@@ -126,35 +135,4 @@ func (k kind) outcome(counts map[string]int) string {
 		return "failed"
 	}
 	return "succeeded"
-}
-
-// Unit is a piece of a run, such as a job.
-type Unit struct {
-	ID        string    `json:"id"`
-	State     string    `json:"state"`
-	Reason    string    `json:"reason,omitempty"`
-	UpdatedAt time.Time `json:"updated_at"`
-}
-
-// UnitPage is some of a run's units, in the order that they start.
-type UnitPage struct {
-	Units []Unit `json:"units"`
-	Next  string `json:"next,omitempty" doc:"Pass it as after for the next page"`
-}
-
-// Units returns a page of a run's units.
-func (v *Viewer) Units(ctx context.Context, id, after string, limit int) (UnitPage, error) {
-	run, err := v.stored(ctx, id)
-	if err != nil {
-		return UnitPage{}, err
-	}
-	stored, err := v.Store.UnitPage(ctx, id, after, limit+1)
-	stored, next := page(stored, limit, func(u store.Unit) string { return u.ID })
-	units := make([]Unit, len(stored))
-	for i, u := range stored {
-		if units[i] = Unit(u); u.State == durable.Running && !run.Owned {
-			units[i].State = durable.Pending
-		}
-	}
-	return UnitPage{units, next}, err
 }

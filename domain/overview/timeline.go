@@ -2,16 +2,19 @@ package overview
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/llm-kit-go/llm-kit/domain/agent"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/job"
 	"github.com/llm-kit-go/llm-kit/ports/money"
+	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
 // Timeline is what one unit has done.
 type Timeline struct {
+	Unit      Unit       `json:"unit"`
 	Calls     []Call     `json:"calls" doc:"Oldest first"`
 	Earlier   int        `json:"earlier" doc:"How many calls came before these. Pass the first one's number as before to get them"`
 	Questions []Question `json:"questions" doc:"All that it asked, decided or not"`
@@ -29,6 +32,7 @@ type Call struct {
 	Spent     money.USD `json:"spent_usd"`
 	Held      money.USD `json:"held_usd"`
 
+	Prompt string           `json:"prompt,omitempty" doc:"In a session, the prompt whose turn this call begins"`
 	Text   string           `json:"text,omitempty"`
 	Error  string           `json:"error,omitempty"`
 	Tools  []ToolUse        `json:"tools,omitempty"`
@@ -46,11 +50,11 @@ type ToolUse struct {
 // Timeline returns a unit's last calls before the one with this number, or with
 // zero its latest. A unit that has done nothing has none.
 func (v *Viewer) Timeline(ctx context.Context, id, unit string, before, limit int) (Timeline, error) {
-	run, err := v.stored(ctx, id)
+	run, state, err := v.unit(ctx, id, unit)
 	if err != nil {
 		return Timeline{}, err
 	}
-	past, err := durable.ReadPast(ctx, v.Store, id, unit)
+	past, attempts, err := v.attempts(ctx, id, unit, before, limit)
 	if err != nil {
 		return Timeline{}, err
 	}
@@ -60,32 +64,49 @@ func (v *Viewer) Timeline(ctx context.Context, id, unit string, before, limit in
 			return Timeline{}, err
 		}
 	}
-	attempts := past.AllAttempts()
-	for before > 0 && len(attempts) > 0 && attempts[len(attempts)-1].No >= before {
-		attempts = attempts[:len(attempts)-1]
+	t := Timeline{Unit: state, Calls: []Call{}, Questions: []Question{}}
+	if len(attempts) > 0 {
+		t.Earlier = attempts[0].No - 1
 	}
-	t := Timeline{Calls: []Call{}, Earlier: max(len(attempts)-limit, 0), Questions: []Question{}}
-	for _, a := range attempts[t.Earlier:] {
+	for _, a := range attempts {
 		if a.Open && !run.Owned {
 			a.Open, a.Lost, a.Cost.Held = false, true, a.Reserved
 		}
 		call, err := v.call(&past, &a)
+		if err == nil && run.Kind == agent.RunKind {
+			call.Prompt, err = agent.PromptOf(&past, &a)
+		}
 		if err != nil {
 			return t, err
 		}
-		call.Checks = evidence.Checks[a.No]
+		call.Prompt, call.Checks = v.text(call.Prompt), evidence.Checks[a.No]
 		t.Calls = append(t.Calls, call)
 	}
-	asked, err := durable.Interrupts(ctx, v.Store, id)
+	asked, err := durable.InterruptsWhere(ctx, v.Store, id, func(i store.Interrupt) bool { return i.Unit == unit })
 	if err != nil {
 		return t, err
 	}
 	for _, i := range asked {
-		if i.Unit == unit {
-			t.Questions = append(t.Questions, v.Question(i))
-		}
+		t.Questions = append(t.Questions, v.Question(i))
 	}
 	return t, nil
+}
+
+// attempts returns up to limit attempts before the one with this number, or with zero
+// the latest, and the journal from just before them. It reads no further back.
+func (v *Viewer) attempts(ctx context.Context, id, unit string, before, limit int) (durable.Past, []durable.Attempt, error) {
+	const recordsPerCall = 4 // Its intent and result, and those of a tool.
+	for n := recordsPerCall * (limit + 1); ; n *= 4 {
+		records, err := v.Store.LastRecords(ctx, id, unit, n)
+		if err != nil {
+			return durable.Past{}, nil, err
+		}
+		past, err := durable.PastOf(records)
+		attempts := slices.DeleteFunc(past.AllAttempts(), func(a durable.Attempt) bool { return before > 0 && a.No >= before })
+		if err != nil || len(attempts) > limit || len(records) < n {
+			return past, attempts[max(len(attempts)-limit, 0):], err
+		}
+	}
 }
 
 func (v *Viewer) call(past *durable.Past, a *durable.Attempt) (Call, error) {

@@ -31,7 +31,8 @@ type Store interface {
 	// unknown can be sent again.
 	Record(ctx context.Context, b Batch) error
 
-	// Usage sums the requests made at or after since by day, key and model, in that order.
+	// Usage sums the requests by UTC day, key and model, in that order. It starts
+	// with the whole of the day that since falls in.
 	Usage(ctx context.Context, since time.Time) ([]Line, error)
 	// Charges does the same for what runs were charged. Its lines have no Key and
 	// count no requests, and what is still reserved counts as held.

@@ -55,8 +55,9 @@ func (s *server) addReading() {
 	handle(s, reading("list-units", "/runs/{run}/units", "List a run's units, such as its jobs"), func(ctx context.Context, in *struct {
 		OfRun
 		Paged
+		State string `query:"state" maxLength:"200" doc:"One of those that the run's units field counts"`
 	}) (overview.UnitPage, error) {
-		return s.Viewer.Units(ctx, in.Run, in.After, in.Limit)
+		return s.Viewer.Units(ctx, in.Run, store.UnitFilter{State: in.State, After: in.After, Limit: in.Limit})
 	})
 
 	handle(s, reading("get-timeline", "/runs/{run}/timeline", "Show a unit's calls, tools, checks and questions"), func(ctx context.Context, in *struct {

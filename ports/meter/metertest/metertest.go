@@ -195,7 +195,7 @@ func charges(t *testing.T, a, b Store) {
 		ok(t, err)
 		ok(t, lease.Release())
 	}
-	got, err := b.Charges(t.Context(), midnight)
+	got, err := b.Charges(t.Context(), midnight.Add(2*time.Hour))
 	ok(t, err)
 	same(t, got, []meter.Line{
 		{Day: "2027-01-05", Model: "large", Held: 140},
