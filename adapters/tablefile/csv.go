@@ -2,11 +2,13 @@ package tablefile
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/llm-kit-go/llm-kit/ports/table"
 )
@@ -22,7 +24,7 @@ func delimited(usual byte) format {
 				if err != nil {
 					return nil, err
 				}
-				g, err := newGrid((&records{lines: newLines(text), separator: separator}).next, in, expect)
+				g, err := newGrid((&records{lines: newLines(text), separator: separator}).next, io.NopCloser(in), expect)
 				if err != nil {
 					return nil, err
 				}
@@ -32,15 +34,16 @@ func delimited(usual byte) format {
 			}
 			return best, nil
 		},
-		writer: func(out io.Writer, columns []string) (writer, error) {
+		writer: func(out *output, columns []string) (writer, error) {
 			w := &csvWriter{out: out, separator: usual}
 			return w, w.Write(table.Of(nil, columns).Rows[0])
 		},
 	}
 }
 
-// records splits lines into cells. It stands in for encoding/csv, which changes
-// the line ends inside a cell and cannot go on after a quote that is never closed.
+// records splits lines into cells. encoding/csv would turn a CRLF inside a cell into
+// LF, knows no lone CR, and cannot go on after a quote that is never closed. It
+// either refuses `"Hi" she said` or changes it.
 type records struct {
 	lines     *lines
 	separator byte
@@ -57,7 +60,7 @@ func (r *records) next() (table.Row, error) {
 		return r.next()
 	}
 	row := table.Row{Line: r.lines.number, Cells: make([]table.Cell, 0, r.width)}
-	for {
+	for size := 0; ; {
 		cell, rest, quoted := "", "", false
 		if start := strings.TrimLeft(line, " "); strings.HasPrefix(start, `"`) {
 			if cell, rest, quoted, err = r.quoted(start[1:]); err != nil {
@@ -74,7 +77,14 @@ func (r *records) next() (table.Row, error) {
 			}
 			rest = line[len(cell):]
 		}
-		row.Cells = append(row.Cells, table.Cell{Text: cell})
+		if size += len(cell); size > MaxRowBytes {
+			return row, fmt.Errorf("line %d: %w", row.Line, errTooLong)
+		}
+		if len(row.Cells) < maxColumns {
+			row.Cells = append(row.Cells, table.Cell{Text: cell})
+		} else {
+			row.Fault = fmt.Sprintf("it is over the limit of %d columns", maxColumns)
+		}
 		if rest == "" || rest[0] != r.separator {
 			row.Torn = rest == "" && (row.Fault != "" || len(row.Cells) < r.width)
 			r.width = len(row.Cells)
@@ -114,10 +124,12 @@ func (r *records) quoted(line string) (cell, rest string, ok bool, err error) {
 	return "", "", false, nil
 }
 
+// csvWriter stands in for that of encoding/csv, which cannot be told to quote a cell.
 type csvWriter struct {
-	out       io.Writer
+	out       *output
 	separator byte
 	line      []byte
+	marked    bool
 }
 
 func (w *csvWriter) Write(cells []table.Cell) error {
@@ -137,10 +149,19 @@ func (w *csvWriter) Write(cells []table.Cell) error {
 		}
 		w.line = append(w.line, text...)
 	}
+	// Excel takes a file with no byte order mark for the system's code page. Plain
+	// ASCII reads the same in all of them, and some programs trip over the mark.
+	if !w.marked && slices.ContainsFunc(w.line, func(b byte) bool { return b >= utf8.RuneSelf }) {
+		if err := w.out.prepend("\ufeff"); err != nil {
+			return err
+		}
+		w.marked = true
+	}
 	_, err := w.out.Write(append(w.line, '\n'))
 	return err
 }
 
+func (*csvWriter) End() error   { return nil }
 func (*csvWriter) Close() error { return nil }
 
 // isFormula reports whether a spreadsheet would try to work out text.

@@ -2,12 +2,10 @@ package tablefile
 
 import (
 	"bufio"
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash"
 	"io"
 	"io/fs"
 	"os"
@@ -23,8 +21,33 @@ type draft struct {
 	file   File
 	target string
 	out    *os.File
-	buffer *bufio.Writer
-	digest hash.Hash
+	buffer *output
+}
+
+// output is a draft's file, as its writer sees it.
+type output struct {
+	*bufio.Writer
+	file *os.File
+}
+
+// prepend puts text before all that has been written.
+func (o *output) prepend(text string) error {
+	if err := o.Flush(); err != nil {
+		return err
+	}
+	end, err := o.file.Seek(int64(len(text)), io.SeekCurrent)
+	block := make([]byte, o.Size())
+	for left := end - int64(len(text)); left > 0 && err == nil; {
+		block = block[:min(int64(len(block)), left)]
+		left -= int64(len(block))
+		if _, err = o.file.ReadAt(block, left); err == nil {
+			_, err = o.file.WriteAt(block, left+int64(len(text)))
+		}
+	}
+	if err == nil {
+		_, err = o.file.WriteAt([]byte(text), 0)
+	}
+	return err
 }
 
 // Draft implements [table.Sink].
@@ -33,7 +56,7 @@ func (f File) Draft(_ context.Context, columns []string) (table.Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{file: f, target: f.Path, digest: sha256.New()}
+	d := &draft{file: f, target: f.Path}
 	if linked, err := filepath.EvalSymlinks(f.Path); err == nil {
 		d.target = linked
 	}
@@ -46,9 +69,9 @@ func (f File) Draft(_ context.Context, columns []string) (table.Draft, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be written: %w", f.Path, err)
 	}
-	d.buffer = bufio.NewWriterSize(io.MultiWriter(d.out, d.digest), 256<<10)
+	d.buffer = &output{bufio.NewWriterSize(d.out, 256<<10), d.out}
 	if d.writer, err = format.writer(d.buffer, columns); err != nil {
-		return nil, errors.Join(f.explain(err), d.Close())
+		return nil, errors.Join(f.explain(err), d.remove())
 	}
 	return d, nil
 }
@@ -60,7 +83,7 @@ func createLike(path, other string) (*os.File, error) {
 	if missing == nil {
 		mode = info.Mode().Perm()
 	}
-	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	out, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 	if err == nil && missing == nil {
 		_ = out.Chmod(mode) // It undoes the umask, where the file system has modes.
 	}
@@ -70,8 +93,11 @@ func createLike(path, other string) (*os.File, error) {
 func (d *draft) Write(cells []table.Cell) error { return d.file.explain(d.writer.Write(cells)) }
 
 func (d *draft) Seal() (string, error) {
-	err := errors.Join(d.writer.Close(), d.buffer.Flush(), d.out.Sync(), d.out.Close())
-	return hex.EncodeToString(d.digest.Sum(nil)), d.file.explain(err)
+	if err := cmp.Or(d.End(), d.buffer.Flush(), d.out.Sync()); err != nil {
+		return "", d.file.explain(err)
+	}
+	version, err := versionOf(io.NewSectionReader(d.out, 0, 1<<62))
+	return version, d.file.explain(errors.Join(err, d.out.Close()))
 }
 
 func (d *draft) Commit() error {
@@ -85,7 +111,9 @@ func (d *draft) Commit() error {
 	return nil
 }
 
-func (d *draft) Close() error {
+func (d *draft) Close() error { return errors.Join(d.writer.Close(), d.remove()) }
+
+func (d *draft) remove() error {
 	_ = d.out.Close() // Seal may have.
 	if err := os.Remove(d.out.Name()); !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -22,6 +22,10 @@ import (
 // MaxRowBytes limits one row, or one text file of a [Glob].
 const MaxRowBytes = 16 << 20
 
+// maxColumns is as many as a spreadsheet has. Every row is as wide as its table, so
+// without a limit a small file could make a huge one.
+const maxColumns = 16384
+
 // File is a [table.Document] whose format goes by the end of its name.
 type File struct {
 	Path string
@@ -39,12 +43,13 @@ func (f File) String() string { return f.Path }
 // format is how one kind of file is read and written.
 type format struct {
 	open   func(f File, in *os.File, expect []string) (table.Reader, error)
-	writer func(out io.Writer, columns []string) (writer, error)
+	writer func(out *output, columns []string) (writer, error)
 }
 
-// writer encodes rows. Close ends the encoding, and leaves the file open.
+// writer encodes rows. End completes the encoding, and Close frees what the writer holds.
 type writer interface {
 	Write([]table.Cell) error
+	End() error
 	Close() error
 }
 
@@ -59,7 +64,7 @@ func (f File) format() (format, error) {
 	case ".json":
 		return format{openJSON, newArrayWriter}, nil
 	case ".xlsx":
-		return format{openWorkbook, func(out io.Writer, columns []string) (writer, error) { return xlsx.NewWriter(out, columns) }}, nil
+		return format{openWorkbook, func(out *output, columns []string) (writer, error) { return xlsx.NewWriter(out, columns) }}, nil
 	}
 	return format{}, fmt.Errorf("%s: a table's name must end in .csv, .tsv, .jsonl, .json or .xlsx", f.Path)
 }
@@ -67,7 +72,7 @@ func (f File) format() (format, error) {
 // Check says why the file's name or encoding will not do, if so. It opens nothing.
 func (f File) Check() error {
 	_, badName := f.format()
-	_, badEncoding := decoder(f.Encoding)
+	_, badEncoding := decode(nil, f.Encoding)
 	return errors.Join(badName, badEncoding)
 }
 
@@ -85,7 +90,7 @@ func (f File) Open(_ context.Context, expect []string) (table.Reader, error) {
 	if err != nil {
 		return nil, errors.Join(f.explain(err), in.Close())
 	}
-	return namedReader{r, f}, nil
+	return namedReader{r, f, in}, nil
 }
 
 func openWorkbook(f File, in *os.File, expect []string) (table.Reader, error) {
@@ -93,7 +98,12 @@ func openWorkbook(f File, in *os.File, expect []string) (table.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newGrid(sheet.Next, in, expect)
+	g, err := newGrid(sheet.Next, sheet, expect)
+	if err != nil {
+		_ = sheet.Close() // The first fault is the one to report.
+		return nil, err
+	}
+	return g, nil
 }
 
 func (f File) explain(err error) error {
@@ -103,11 +113,14 @@ func (f File) explain(err error) error {
 	return fmt.Errorf("%s: %w", f.Path, err)
 }
 
-// namedReader puts the file's name in errors.
+// namedReader puts the file's name in errors, and closes it.
 type namedReader struct {
 	table.Reader
 	file File
+	in   *os.File
 }
+
+func (r namedReader) Close() error { return errors.Join(r.Reader.Close(), r.in.Close()) }
 
 func (r namedReader) Above() []table.Row { return table.Above(r.Reader) }
 
@@ -125,6 +138,10 @@ func (f File) Version(context.Context) (string, error) {
 		return "", err
 	}
 	defer in.Close()
+	return versionOf(in)
+}
+
+func versionOf(in io.Reader) (string, error) {
 	digest := sha256.New()
 	if n, err := io.Copy(digest, in); n == 0 || err != nil {
 		return "", err

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -39,7 +38,7 @@ func (g Glob) String() string { return g.Pattern }
 
 // Open implements [table.Source].
 func (g Glob) Open(context.Context, []string) (table.Reader, error) {
-	if _, err := decoder(g.Encoding); err != nil {
+	if _, err := decode(nil, g.Encoding); err != nil {
 		return nil, err
 	}
 	// Only the pattern is special, whatever characters the folder's name has.
@@ -109,10 +108,10 @@ func (r *globReader) text(path string) (string, error) {
 	text, err := io.ReadAll(io.LimitReader(decoded, MaxRowBytes+1))
 	switch {
 	case err != nil:
-		return "", err
+		return "", explainText(err)
 	case len(text) > MaxRowBytes:
-		return "", fmt.Errorf("it is over the limit of %d MiB", MaxRowBytes>>20)
-	case !utf8.Valid(text) || slices.Contains(text, 0):
+		return "", errTooLong
+	case slices.Contains(text, 0): // It is binary, whatever its encoding.
 		return "", errNotUTF8
 	}
 	return string(text), nil

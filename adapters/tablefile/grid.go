@@ -46,6 +46,9 @@ func newGrid(read func() (table.Row, error), file io.Closer, expect []string) (*
 	}
 	at, found := findHeader(g.sample, expect)
 	header := g.sample[at].Cells
+	if len(header) == maxColumns && g.sample[at].Fault != "" {
+		return nil, fmt.Errorf("line %d: %s", g.sample[at].Line, g.sample[at].Fault)
+	}
 	g.margin = len(header)
 	width, even := span(header), 0
 	for _, row := range g.sample[at:] {
@@ -62,11 +65,47 @@ func newGrid(read func() (table.Row, error), file io.Closer, expect []string) (*
 		}
 		g.columns = append(g.columns, name)
 	}
-	for _, row := range g.sample[:at] {
-		g.above = append(g.above, g.shape(row))
+	for i, row := range g.sample[:at] {
+		if row = g.shape(row); i >= g.blockOf(at) && g.isDataLike(row, expect) {
+			row.Fault = fmt.Sprintf("it looks like a row of data, and stands above the header on line %d: "+
+				"move it below that or, if it is a title, put an empty row after it", g.sample[at].Line)
+		} else {
+			row.Fault = ""
+		}
+		g.above = append(g.above, row)
 	}
 	g.sample, g.fit = g.sample[at+1:], []int{found, min(filled(header), 2), even, filled(header)}
 	return g, nil
+}
+
+// blockOf returns the first of the sample's rows that no empty row parts from the one at end.
+func (g *grid) blockOf(end int) int {
+	for ; end > 0; end-- {
+		before := g.sample[end-1]
+		next := before.Line + 1
+		for _, c := range before.Cells {
+			if c.Kind == table.Plain { // Only in a text file does a cell take up lines.
+				next += strings.Count(c.Text, "\n")
+			}
+		}
+		if g.sample[end].Line > next {
+			break
+		}
+	}
+	return end
+}
+
+// isDataLike reports whether a row fills most columns, or all that are expected.
+// One cell alone is a title, unless the table has one column.
+func (g *grid) isDataLike(row table.Row, expect []string) bool {
+	n, named, given := filled(row.Cells), 0, 0
+	for i, column := range g.columns {
+		if slices.ContainsFunc(expect, func(name string) bool { return table.Fold(name) == table.Fold(column) }) {
+			named++
+			given += filled(row.Cells[i : i+1])
+		}
+	}
+	return 2*n > len(g.columns) || n > 1 && named > 0 && given == named
 }
 
 // findHeader returns the row that names the most of the expected columns, and how

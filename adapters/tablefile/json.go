@@ -9,14 +9,10 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/llm-kit-go/llm-kit/contracts/canon"
 	"github.com/llm-kit-go/llm-kit/ports/table"
 )
-
-// maxColumns stops a file whose objects share no keys from making a huge table.
-const maxColumns = 16384
 
 // value is the JSON of one row, which may not be valid.
 type value struct {
@@ -27,7 +23,6 @@ type value struct {
 
 // objects reads JSON objects as rows. The columns are all keys that any has.
 type objects struct {
-	io.Closer
 	next    func() (value, error)
 	columns []string
 	index   map[string]int
@@ -35,7 +30,7 @@ type objects struct {
 
 // openJSON reads an array of objects or one object a line, whatever the file's name.
 func openJSON(f File, in *os.File, _ []string) (table.Reader, error) {
-	o := &objects{Closer: in, index: map[string]int{}}
+	o := &objects{index: map[string]int{}}
 	next, err := values(in, f.Encoding)
 	for err == nil {
 		var v value
@@ -81,6 +76,7 @@ func (v value) isCutOff() bool {
 }
 
 func (o *objects) Columns() []string { return o.columns }
+func (*objects) Close() error        { return nil }
 
 func (o *objects) Next() (table.Row, error) {
 	v, err := o.next()
@@ -148,9 +144,9 @@ func items(text io.Reader) func() (value, error) {
 		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 			return v, fmt.Errorf("line %d: the file ends before its array does", v.line)
 		case err != nil:
-			return v, fmt.Errorf("line %d, or the item after it: %w", v.line, err)
-		case !utf8.Valid(item):
-			return v, fmt.Errorf("line %d: %w", v.line, errNotUTF8)
+			return v, fmt.Errorf("line %d, or the item after it: %w", v.line, explainText(err))
+		case len(item) > MaxRowBytes:
+			return v, fmt.Errorf("line %d: %w", v.line, errTooLong)
 		}
 		return v, nil
 	}
@@ -166,7 +162,7 @@ type lineCounter struct {
 
 func (c *lineCounter) Read(p []byte) (int, error) {
 	if len(c.ahead) > 2*MaxRowBytes { // The last item, and this one.
-		return 0, fmt.Errorf("an item is over the limit of %d MiB", MaxRowBytes>>20)
+		return 0, errTooLong
 	}
 	n, err := c.Reader.Read(p)
 	c.ahead = append(c.ahead, p[:n]...)
@@ -188,11 +184,11 @@ type jsonWriter struct {
 	line                    []byte
 }
 
-func newLinesWriter(out io.Writer, columns []string) (writer, error) {
+func newLinesWriter(out *output, columns []string) (writer, error) {
 	return &jsonWriter{out: out, columns: columns, between: "\n", ending: "\n"}, nil
 }
 
-func newArrayWriter(out io.Writer, columns []string) (writer, error) {
+func newArrayWriter(out *output, columns []string) (writer, error) {
 	_, err := io.WriteString(out, "[")
 	return &jsonWriter{out: out, columns: columns, before: "\n", between: ",\n", ending: "\n]\n"}, err
 }
@@ -203,7 +199,9 @@ func (w *jsonWriter) Write(cells []table.Cell) error {
 	return err
 }
 
-func (w *jsonWriter) Close() error {
+func (*jsonWriter) Close() error { return nil }
+
+func (w *jsonWriter) End() error {
 	_, err := io.WriteString(w.out, w.ending)
 	return err
 }

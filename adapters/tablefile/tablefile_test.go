@@ -71,7 +71,7 @@ func TestConformance(t *testing.T) {
 
 func TestRandomTextSurvivesEveryFormat(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{"a", "é", " ", ",", ";", "|", "\t", "\n", "\r", "\r\n", `"`, `""`, `\`, "0", "_x000D_", "<", "sep=;"}
+	pieces := []string{"a", "é", " ", ",", ";", "|", "\t", "\n", "\r", "\r\n", `"`, `""`, `\`, "0", "_x000D_", "_x0041", "\x01", "\x7f", "<", "sep=;"}
 	for range 20 {
 		want := [][]string{{"id", "one", "two"}}
 		for range 1 + random.IntN(40) {
@@ -131,6 +131,48 @@ func TestLooserTables(t *testing.T) {
 	equal(t, tabletest.Texts(t, f), [][]string{{"text"}, {"café"}})
 }
 
+func TestARowAboveTheHeaderThatMayBeDataIsAtFault(t *testing.T) {
+	for content, want := range map[string]bool{
+		"1,a\nid,text\n2,b\n":                      true,
+		"1,\"a\nb\"\nid,text\n2,b\n":               true,
+		"1,a,,,\nid,text,c,d,e\n2,b,c,d,e\n":       true,
+		"apple\ntext\nzebra\n":                     true,
+		"Report\nid,text\n2,b\n":                   false,
+		"Tickets, as of May\n\nid,text\n2,b\n":     false,
+		"Fruit\n\ntext\nzebra\n":                   false,
+		"By:,,Sales,,\nid,text,c,d,e\n2,b,c,d,e\n": false,
+	} {
+		r, err := fileOf(t, "t.csv", content).Open(t.Context(), []string{"id", "text"})
+		ok(t, err)
+		if above := table.Above(r); len(above) != 1 || (above[0].Fault != "") != want {
+			t.Errorf("%q has %+v above its header, want one row, at fault: %v", content, above, want)
+		}
+		ok(t, r.Close())
+	}
+}
+
+func TestOnlyTextBeyondASCIIBringsAByteOrderMark(t *testing.T) {
+	long := strings.Repeat("0123456", 100_000)
+	for cell, mark := range map[string]string{"cafe": "", "café": "\ufeff"} {
+		f := fileOf(t, "t.csv", "")
+		promised := tabletest.Write(t, f, [][]string{{"text"}, {long}, {cell}, {cell}})
+		content, err1 := os.ReadFile(f.Path)
+		version, err2 := f.Version(t.Context())
+		ok(t, errors.Join(err1, err2))
+		if string(content) != mark+"text\n"+long+"\n"+cell+"\n"+cell+"\n" || version != promised {
+			t.Errorf("with %s the file is %.20q, of version %s and not %s", cell, content, version, promised)
+		}
+	}
+}
+
+func TestARowMayBeAsLongAsTheLimit(t *testing.T) {
+	full := strings.Repeat("x", tablefile.MaxRowBytes)
+	rows, err := rowsOf(t, fileOf(t, "t.csv", "text\r\n"+full+"\r\n"))
+	if ok(t, err); len(rows) != 1 || rows[0].Cells[0].Text != full {
+		t.Error("the row did not come through whole")
+	}
+}
+
 func TestOneBadRowFailsAlone(t *testing.T) {
 	for _, tc := range []struct{ name, content, fault string }{
 		{"t.csv", "id,text\n1,a\n2,b,c\n3,\"d, e\"\n", `cells under no column of the header (["c"])`},
@@ -167,6 +209,8 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 		{"t.json", "[{\"a\":1},\n{\"a\":2}", "line 2: the file ends before its array does"},
 		{"t.json", "[{\"a\":1}] [", "more after the array"},
 		{"t.xlsx", "id,text\n", "not an xlsx workbook"},
+		{"t.csv", "text" + strings.Repeat(",a", 16384), "line 1: it is over the limit of 16384 columns"},
+		{"t.json", "[{\"a\":1},\n{\"a\":\"caf\xe9\"}]", "the text is not UTF-8"},
 		{"t.xls", "", "must end in .csv"},
 	} {
 		if _, err := rowsOf(t, fileOf(t, tc.name, tc.content)); err == nil || !strings.Contains(err.Error(), tc.want) || !strings.Contains(err.Error(), tc.name) {

@@ -17,13 +17,18 @@ import (
 // rawWorkbook packs a workbook with one column, and the given XML for its settings, shared text and further rows.
 func rawWorkbook(t *testing.T, settings, text, rows string) tablefile.File {
 	t.Helper()
+	const (
+		schemas         = "http://schemas.openxmlformats.org/"
+		main, relations = schemas + "spreadsheetml/2006/main", schemas + "officeDocument/2006/relationships"
+	)
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
 	for name, content := range map[string]string{
-		"xl/workbook.xml":            `<workbook><sheets><sheet name="a" id="1"/></sheets>` + settings + `</workbook>`,
-		"xl/_rels/workbook.xml.rels": `<r><Relationship Id="1" Target="sheet.xml"/><Relationship Type="sharedStrings" Target="texts.xml"/></r>`,
-		"xl/texts.xml":               `<sst><si><t>` + text + `</t></si></sst>`,
-		"xl/sheet.xml":               `<worksheet><row><c t="str"><v>text</v></c></row>` + rows + `</worksheet>`,
+		"_rels/.rels":                `<Relationships xmlns="` + schemas + `package/2006/relationships"><Relationship Id="1" Type="` + relations + `/officeDocument" Target="xl/workbook.xml"/></Relationships>`,
+		"xl/workbook.xml":            `<workbook xmlns="` + main + `" xmlns:r="` + relations + `"><sheets><sheet name="a" sheetId="1" r:id="1"/></sheets>` + settings + `</workbook>`,
+		"xl/_rels/workbook.xml.rels": `<Relationships xmlns="` + schemas + `package/2006/relationships"><Relationship Id="1" Target="worksheets/sheet1.xml"/></Relationships>`,
+		"xl/sharedStrings.xml":       `<sst xmlns="` + main + `"><si><t>` + text + `</t></si></sst>`,
+		"xl/worksheets/sheet1.xml":   `<worksheet><sheetData><row><c t="str"><v>text</v></c></row>` + rows + `</sheetData></worksheet>`,
 	} {
 		part, err := archive.Create(name)
 		ok(t, err)
@@ -34,16 +39,40 @@ func rawWorkbook(t *testing.T, settings, text, rows string) tablefile.File {
 	return fileOf(t, "t.xlsx", packed.String())
 }
 
-func TestASmallWorkbookCannotUnpackWithoutEnd(t *testing.T) {
+func TestADamagedOrEndlessWorkbookIsRefused(t *testing.T) {
 	long := strings.Repeat("x", tablefile.MaxRowBytes+1<<20)
 	for name, tc := range map[string]struct{ text, row, want string }{
 		"a long cell":        {"", `<c t="str"><v>` + long + `</v></c>`, "at or after row 2: a row, a text"},
 		"a long shared text": {long, "", "over the limit of 16 MiB"},
 		"a text many times":  {long[:1<<20], strings.Repeat(`<c t="s"><v>0</v></c>`, 17), "row 2: a row, a text"},
-		"too many cells":     {"", strings.Repeat("<c/>", 20_000), "over 16384 cells"},
+		"too many cells":     {"", strings.Repeat("<c/>", 20_000), "over 16384"},
+		"a broken tag":       {"", "<c><v>1</c>", "at or after row 2: the workbook is damaged"},
+		"a missing text":     {"a", `<c t="s"><v>1</v></c>`, "a text that is missing"},
+		"broken texts":       {"a</si>", "", "the workbook is damaged"},
+		"rows out of order":  {"", `</row><row r="1">`, "row 1 cannot come next"},
 	} {
 		if _, err := rowsOf(t, rawWorkbook(t, "", tc.text, "<row>"+tc.row+"</row>")); err == nil || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("%s: error = %v, want %q", name, err, tc.want)
+		}
+	}
+}
+
+func TestAWorkbookIsRefusedByTheSizesInItsIndex(t *testing.T) {
+	for part, tc := range map[string]struct {
+		size uint64
+		want string
+	}{
+		"xl/worksheets/sheet1.xml": {8<<30 + 1, "over the limit of 8 GiB"},
+		"xl/media/image1.png":      {512<<20 + 1, "over the limit of 512 MiB"},
+		"xl/styles.xml":            {16<<20 + 1, "over the limit of 16 MiB"},
+	} {
+		var packed bytes.Buffer
+		archive := zip.NewWriter(&packed)
+		_, err1 := archive.Create("xl/_rels/workbook.xml.rels")
+		_, err2 := archive.CreateRaw(&zip.FileHeader{Name: part, UncompressedSize64: tc.size})
+		ok(t, errors.Join(err1, err2, archive.Close()))
+		if _, err := rowsOf(t, fileOf(t, "t.xlsx", packed.String())); err == nil || !strings.Contains(err.Error(), tc.want) {
+			t.Errorf("%s: error = %v, want %q", part, err, tc.want)
 		}
 	}
 }

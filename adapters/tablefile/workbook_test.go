@@ -69,7 +69,7 @@ func TestAWorkbookKeepsFormulasAndLongNumbersAsText(t *testing.T) {
 	draft, err := f.Draft(t.Context(), []string{"essay"})
 	ok(t, err)
 	defer draft.Close()
-	if err := draft.Write([]table.Cell{table.Text(strings.Repeat("x", 32768))}); err == nil || !strings.Contains(err.Error(), "row 2 has more in essay") {
+	if err := draft.Write([]table.Cell{table.Text(strings.Repeat("x", 32768))}); err == nil || !strings.Contains(err.Error(), "row 2, column essay: it has more than") {
 		t.Errorf("writing more than a cell holds: error = %v", err)
 	}
 }

@@ -71,6 +71,8 @@ func (s *session) compare(ctx context.Context, e *edition) (*comparison, error) 
 	for _, row := range table.Above(reader) {
 		if err == nil && c.hasStatus(row) {
 			err = c.take(ctx, row)
+		} else if row.Fault != "" {
+			c.lose(row, row.Fault)
 		}
 	}
 	for err == nil {

@@ -73,8 +73,8 @@ type Reader interface {
 }
 
 // Above returns the rows that a reader passed over to reach the header, such as a
-// title, each with one cell for each column. A reader that does so has a method
-// Above() []Row.
+// title, each with one cell for each column. One that may be data has a Fault.
+// A reader that passes over rows has a method Above() []Row.
 func Above(r Reader) []Row {
 	if titled, ok := r.(interface{ Above() []Row }); ok {
 		return titled.Above()

@@ -1,13 +1,11 @@
-// Package xlsx streams the cells of one sheet in or out of a workbook.
-//
-// The usual library, excelize, runs about two milliseconds of set-up in every
-// program that links it. Every command would pay that, xlsx or not, and start-up
-// must stay within ten times that of an empty Go program. The tests use excelize
-// as an independent check.
+// Package xlsx streams the cells of one sheet in or out of a workbook, by way of
+// excelize. It adds what a table needs beside a cell's text: its type, the limits,
+// and an error wherever that library would pass over a fault.
 package xlsx
 
 import (
 	"archive/zip"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -16,101 +14,143 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xuri/excelize/v2"
+
 	"github.com/llm-kit-go/llm-kit/ports/table"
 )
 
-// The limits of a workbook, unpacked. They also stop a small file that unpacks without end.
-const (
-	maxSheetBytes = 8 << 30
-	// maxPartBytes limits each part that is held in memory, above all the shared texts.
-	maxPartBytes = 512 << 20
-	// textOverhead is about what a shared text takes in memory, apart from its bytes.
-	textOverhead = 32
-)
-
 type book struct {
-	parts    map[string]*zip.File
-	texts    []string
+	*excelize.File
+	// parts are by their names in lower case, and sheets by the names that people see.
+	parts, sheets map[string]*zip.File
+	// texts is how many are shared.
+	texts    int
 	formats  []string // By style.
 	from1904 bool
 	// uncalculated means that the writer left the formulas for a spreadsheet to work out.
 	uncalculated bool
 }
 
-type sheetRef struct {
-	Name  string `xml:"name,attr"`
-	ID    string `xml:"id,attr"`
-	State string `xml:"state,attr"`
-}
-
-type relation struct {
-	ID     string `xml:"Id,attr"`
-	Type   string `xml:"Type,attr"`
-	Target string `xml:"Target,attr"`
-}
+var errNoWorkbook = errors.New("it is not an xlsx workbook, or it has a password: save it again as .xlsx, without one")
 
 // Open starts to read the named sheet or, with no name, the only one with data.
 func Open(in *os.File, name string) (*Sheet, error) {
+	b, err := inspect(in)
+	if err != nil {
+		return nil, err
+	}
+	var sheet *Sheet
+	b.File, err = excelize.OpenFile(in.Name(), excelize.Options{RawCellValue: true, UnzipXMLSizeLimit: 4 << 20})
+	if err = damaged(err); err == nil {
+		err = b.readSettings()
+	}
+	if err == nil {
+		name, err = b.choose(name)
+	}
+	if err == nil {
+		sheet, err = b.sheet(name)
+	}
+	if err != nil && b.File != nil {
+		_ = b.Close() // The first fault is the one to report.
+	}
+	return sheet, err
+}
+
+// inspect sees to it that a workbook is within the limits, before any of it is held.
+func inspect(in *os.File) (*book, error) {
 	info, err := in.Stat()
 	if err != nil {
 		return nil, err
 	}
 	archive, err := zip.NewReader(in, info.Size())
 	if err != nil {
-		return nil, errors.New("it is not an xlsx workbook, or it has a password: save it again as .xlsx, without one")
+		return nil, errNoWorkbook
 	}
-	b := &book{parts: map[string]*zip.File{}}
+	b := &book{parts: map[string]*zip.File{}, sheets: map[string]*zip.File{}}
 	for _, part := range archive.File {
-		b.parts[strings.ToLower(part.Name)] = part
+		b.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part
 	}
-	var index struct {
-		Settings struct {
-			From1904 bool `xml:"date1904,attr"`
-		} `xml:"workbookPr"`
-		Calculation struct {
-			OnLoad bool `xml:"fullCalcOnLoad,attr"`
-		} `xml:"calcPr"`
-		Sheets []sheetRef `xml:"sheets>sheet"`
+	if b.parts[relationsPart] == nil || len(b.parts) < len(archive.File) {
+		return nil, errNoWorkbook
 	}
-	var relations struct {
-		All []relation `xml:"Relationship"`
+	if err = checkSizes(b.parts); err == nil && b.parts[textsPart] != nil {
+		b.texts, err = checkTexts(b.parts[textsPart])
 	}
-	if err := errors.Join(b.decode("workbook.xml", &index), b.decode("_rels/workbook.xml.rels", &relations)); err != nil {
-		return nil, err
-	}
-	b.from1904, b.uncalculated = index.Settings.From1904, index.Calculation.OnLoad
-	targets := map[string]string{}
-	for _, r := range relations.All {
-		switch targets[r.ID] = r.Target; path.Base(r.Type) {
-		case "sharedStrings":
-			err = b.readTexts(r.Target)
-		case "styles":
-			err = b.readFormats(r.Target)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	id, err := b.choose(index.Sheets, targets, name)
-	if err != nil {
-		return nil, err
-	}
-	return b.sheet(targets[id])
+	return b, err
 }
 
-func (b *book) choose(sheets []sheetRef, targets map[string]string, name string) (id string, err error) {
-	var withData []string
-	for _, ref := range sheets {
-		if name != "" && table.Fold(ref.Name) == table.Fold(name) {
-			return ref.ID, nil
+const relationsPart = "xl/_rels/workbook.xml.rels"
+
+func (b *book) readSettings() error {
+	props, err1 := b.GetWorkbookProps()
+	calculation, err2 := b.GetCalcProps()
+	relations, err3 := openPart(b.parts[relationsPart])
+	if err := errors.Join(err1, err2, err3); err != nil {
+		return damaged(err)
+	}
+	b.from1904 = props.Date1904 != nil && *props.Date1904
+	b.uncalculated = calculation.FullCalcOnLoad != nil && *calculation.FullCalcOnLoad
+	b.readFormats()
+	for {
+		relation, err := relations.next("Relationship")
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
 		}
-		if ref.State != "" && ref.State != "visible" {
+		target, absolute := strings.CutPrefix(attribute(relation, "Target"), "/")
+		if !absolute {
+			target = path.Join("xl", target)
+		}
+		for _, sheet := range b.WorkBook.Sheets.Sheet {
+			if sheet.ID == attribute(relation, "Id") {
+				b.sheets[sheet.Name] = b.parts[strings.ToLower(target)]
+			}
+		}
+	}
+}
+
+func attribute(element xml.StartElement, name string) string {
+	for _, a := range element.Attr {
+		if a.Name.Local == name {
+			return a.Value
+		}
+	}
+	return ""
+}
+
+func (b *book) readFormats() {
+	if b.Styles.CellXfs == nil {
+		return
+	}
+	codes := builtInFormats()
+	if own := b.Styles.NumFmts; own != nil {
+		for _, format := range own.NumFmt {
+			codes[format.NumFmtID] = format.FormatCode
+		}
+	}
+	b.formats = make([]string, len(b.Styles.CellXfs.Xf))
+	for i, style := range b.Styles.CellXfs.Xf {
+		if id := style.NumFmtID; id != nil && !strings.EqualFold(codes[*id], "General") && codes[*id] != "@" {
+			b.formats[i] = codes[*id]
+		}
+	}
+}
+
+func (b *book) choose(name string) (string, error) {
+	sheets := b.GetSheetList()
+	if i := slices.IndexFunc(sheets, func(s string) bool { return table.Fold(s) == table.Fold(name) }); i >= 0 && name != "" {
+		return sheets[i], nil
+	}
+	var withData []string
+	for _, sheet := range sheets {
+		if visible, _ := b.GetSheetVisible(sheet); !visible { // A name that it refuses is no sheet that it could read.
 			continue
 		}
-		if has, err := b.hasData(targets[ref.ID]); err != nil {
+		if has, err := b.hasData(sheet); err != nil {
 			return "", err
 		} else if has {
-			id, withData = ref.ID, append(withData, ref.Name)
+			withData = append(withData, sheet)
 		}
 	}
 	switch {
@@ -121,101 +161,21 @@ func (b *book) choose(sheets []sheetRef, targets map[string]string, name string)
 	case len(withData) > 1:
 		return "", fmt.Errorf("it has data on several sheets, %q: name an input's with sheet:, and keep an output to one", withData)
 	}
-	return id, nil
+	return withData[0], nil
 }
 
-func (b *book) hasData(target string) (bool, error) {
-	s, err := b.sheet(target)
-	for err == nil {
-		var row table.Row
-		if row, err = s.Next(); slices.ContainsFunc(row.Cells, func(c table.Cell) bool { return c.Text != "" }) {
-			return true, nil
-		}
-	}
-	if errors.Is(err, io.EOF) {
-		return false, nil
-	}
-	return false, err
-}
-
-// open returns a part's XML. Its reader holds nothing that needs closing.
-func (b *book) open(target string, limit uint64) (*elements, error) {
-	name := path.Join("xl", target)
-	if path.IsAbs(target) {
-		name = target[1:]
-	}
-	part := b.parts[strings.ToLower(name)]
-	switch {
-	case part == nil:
-		return nil, fmt.Errorf("it is not an xlsx workbook: it has no %s", name)
-	case part.UncompressedSize64 > limit:
-		return nil, fmt.Errorf("its part %s is over the limit of %d MiB: save the table as CSV", name, limit>>20)
-	}
-	r, err := part.Open()
-	return newElements(r), err
-}
-
-func (b *book) decode(target string, into any) error {
-	d, err := b.open(target, maxPartBytes)
+func (b *book) hasData(name string) (bool, error) {
+	s, err := b.sheet(name)
 	if err != nil {
-		return err
+		return false, err
 	}
-	return d.whole(into)
-}
-
-func damaged(err error) error {
-	if err == nil || errors.Is(err, io.EOF) || errors.Is(err, errTooLarge) {
-		return err
-	}
-	return fmt.Errorf("the workbook is damaged: %w", err)
-}
-
-// richText is a text, whole or in runs of different styles.
-type richText struct {
-	Whole string   `xml:"t"`
-	Runs  []string `xml:"r>t"`
-}
-
-func (t richText) String() string { return unescape(t.Whole + strings.Join(t.Runs, "")) }
-
-func (b *book) readTexts(target string) error {
-	d, err := b.open(target, maxPartBytes)
-	for size := 0; err == nil; {
-		var text richText
-		if err = d.next("si", &text); err != nil {
-			break
-		}
-		b.texts = append(b.texts, text.String())
-		if size += textOverhead + len(b.texts[len(b.texts)-1]); size > maxPartBytes {
-			return fmt.Errorf("its shared texts are over the limit of %d MiB: save the table as CSV", maxPartBytes>>20)
+	defer s.rows.Close()
+	for {
+		switch row, err := s.Next(); {
+		case errors.Is(err, io.EOF):
+			return false, nil
+		case err != nil || slices.ContainsFunc(row.Cells, func(c table.Cell) bool { return c.Text != "" }):
+			return true, err
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
-}
-
-func (b *book) readFormats(target string) error {
-	type numbered struct {
-		ID   int    `xml:"numFmtId,attr"`
-		Code string `xml:"formatCode,attr"`
-	}
-	var styles struct {
-		Own   []numbered `xml:"numFmts>numFmt"`
-		Cells []numbered `xml:"cellXfs>xf"`
-	}
-	err := b.decode(target, &styles)
-	codes := builtInFormats()
-	for _, f := range styles.Own {
-		codes[f.ID] = f.Code
-	}
-	for _, style := range styles.Cells {
-		code := codes[style.ID]
-		if strings.EqualFold(code, "General") || code == "@" {
-			code = ""
-		}
-		b.formats = append(b.formats, code)
-	}
-	return err
 }

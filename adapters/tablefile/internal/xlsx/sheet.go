@@ -8,116 +8,175 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/xuri/excelize/v2"
+
 	"github.com/llm-kit-go/llm-kit/ports/table"
 )
 
-// What a sheet can hold.
-const (
-	maxRows      = 1 << 20
-	maxColumns   = 1 << 14
-	maxCellChars = 32767
-)
-
-// Sheet is a sheet being read.
+// Sheet is a sheet being read. The rows that excelize streams are bare text, in which
+// the text 45351, the number and the date look alike, and a damaged sheet just ends.
+// So the sheet's tags are read alongside, a row ahead.
 type Sheet struct {
 	book *book
-	xml  *elements
-	line int
+	rows *excelize.Rows
+	tags *part
+	// line is the number of the row last returned, and ahead that of the next, or 0 at the end.
+	line, ahead int
+	marks       []mark
 }
 
-type rawCell struct {
-	Ref     string   `xml:"r,attr"`
-	Type    string   `xml:"t,attr"`
-	Style   uint     `xml:"s,attr"`
-	Value   *string  `xml:"v"`
-	Formula *string  `xml:"f"`
-	Inline  richText `xml:"is"`
+// mark is what the tags say of a cell.
+type mark struct {
+	column   int
+	kind     string
+	style    int
+	formula  *string
+	hasValue bool
 }
 
-// rawCells are those of one row.
-type rawCells []rawCell
-
-// UnmarshalXML adds one cell, unless the row is full.
-func (cells *rawCells) UnmarshalXML(d *xml.Decoder, start xml.StartElement) error {
-	if len(*cells) == maxColumns {
-		return fmt.Errorf("a row has over %d cells", maxColumns)
+func (b *book) sheet(name string) (s *Sheet, err error) {
+	if b.sheets[name] == nil {
+		return nil, damaged(fmt.Errorf("its sheet %q is missing", name))
 	}
-	*cells = append(*cells, rawCell{})
-	return d.DecodeElement(&(*cells)[len(*cells)-1], &start)
+	s = &Sheet{book: b}
+	if s.tags, err = openPart(b.sheets[name]); err != nil {
+		return nil, err
+	}
+	if err := s.readMarks(); err != nil {
+		return nil, err
+	}
+	s.rows, err = b.Rows(name)
+	return s, damaged(err)
 }
 
-// lacksResult reports whether a cell has a formula that nothing has worked out.
-// XlsxWriter, and so pandas, saves a zero in place of the result.
-func (b *book) lacksResult(c rawCell) bool {
-	return c.Formula != nil && (c.Value == nil || *c.Value == "" && c.Type != "str" || *c.Value == "0" && b.uncalculated)
+// Close removes the temporary files that a large workbook is unpacked to.
+func (s *Sheet) Close() error { return errors.Join(s.rows.Close(), s.book.Close()) }
+
+// readMarks reads the tags up to the start of the next row.
+func (s *Sheet) readMarks() error {
+	line := s.ahead
+	s.marks, s.ahead, s.tags.left = s.marks[:0], 0, maxElementBytes
+	for {
+		token, err := s.tags.Token()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		switch tag, _ := token.(xml.StartElement); {
+		case err != nil:
+		case tag.Name.Local == "row":
+			if s.ahead, _ = strconv.Atoi(attribute(tag, "r")); s.ahead == 0 {
+				s.ahead = line + 1
+			}
+			if s.ahead > line && s.ahead <= excelize.TotalRows {
+				return nil
+			}
+			err = fmt.Errorf("row %d cannot come next", s.ahead)
+		case tag.Name.Local == "c" && line > 0:
+			err = s.readMark(tag)
+		}
+		if err != nil {
+			return fmt.Errorf("at or after row %d: %w", max(line, 1), damaged(err))
+		}
+	}
 }
 
-func (b *book) sheet(target string) (*Sheet, error) {
-	d, err := b.open(target, maxSheetBytes)
-	return &Sheet{book: b, xml: d}, err
+// readMark reads the tags of the cell that has just started.
+func (s *Sheet) readMark(cell xml.StartElement) (err error) {
+	m := mark{column: 1, kind: attribute(cell, "t")}
+	m.style, _ = strconv.Atoi(attribute(cell, "s")) // With none it is zero.
+	if n := len(s.marks); n > 0 {
+		m.column = s.marks[n-1].column + 1
+	}
+	least := m.column
+	if name := attribute(cell, "r"); name != "" {
+		m.column, _, err = excelize.CellNameToCoordinates(name)
+	}
+	if err != nil || m.column < least || m.column > excelize.MaxColumns {
+		return fmt.Errorf("its cells are out of order, or over %d", excelize.MaxColumns)
+	}
+	for err == nil {
+		var token xml.Token
+		token, err = s.tags.Token()
+		switch tag := token.(type) {
+		case xml.EndElement:
+			s.marks = append(s.marks, m)
+			return nil
+		case xml.StartElement:
+			m.hasValue = m.hasValue || tag.Name.Local == "v"
+			switch {
+			case tag.Name.Local == "f":
+				err = s.tags.DecodeElement(&m.formula, &tag)
+			case tag.Name.Local == "v" && m.kind == "s":
+				var index int
+				if err = s.tags.DecodeElement(&index, &tag); err == nil && (index < 0 || index >= max(s.book.texts, 1)) {
+					err = errors.New("a cell refers to a text that is missing")
+				}
+			default:
+				err = s.tags.Skip()
+			}
+		}
+	}
+	return err
 }
 
 // Next returns the next row, up to its last cell, or io.EOF. A formula gives the
 // value that was saved with it.
 func (s *Sheet) Next() (table.Row, error) {
-	var raw struct {
-		Line  int      `xml:"r,attr"`
-		Cells rawCells `xml:"c"`
+	row := table.Row{Line: s.ahead}
+	if row.Line == 0 {
+		return row, io.EOF
 	}
-	if err := s.xml.next("row", &raw); errors.Is(err, io.EOF) {
-		return table.Row{}, err
-	} else if err != nil {
-		return table.Row{}, fmt.Errorf("at or after row %d: %w", s.line+1, err)
+	if err := s.readMarks(); err != nil {
+		return row, err
 	}
-	s.line = max(raw.Line, s.line+1)
-	row := table.Row{Line: s.line, Cells: make([]table.Cell, 0, len(raw.Cells))}
+	for ; s.line < row.Line; s.line++ {
+		if !s.rows.Next() {
+			return row, damaged(fmt.Errorf("row %d cannot be read", row.Line))
+		}
+	}
+	texts, err := s.rows.Columns()
+	if err != nil {
+		return row, damaged(fmt.Errorf("row %d: %w", row.Line, err))
+	}
+	row.Cells = make([]table.Cell, len(texts))
 	size := 0
-	for _, c := range raw.Cells {
-		column := 0
-		for _, letter := range strings.TrimRight(c.Ref, "0123456789") {
-			if column = column*26 + int(letter-'A') + 1; column < 1 || column > maxColumns {
-				return row, damaged(fmt.Errorf("there is no cell %q", c.Ref))
-			}
+	for _, m := range s.marks {
+		if m.column > len(texts) {
+			break
 		}
-		if gap := column - 1 - len(row.Cells); gap > 0 {
-			row.Cells = append(row.Cells, make([]table.Cell, gap)...)
-		}
-		if s.book.lacksResult(c) {
-			row.Fault = "cell " + c.Ref + " has a formula with no saved value: open the file in a spreadsheet, recalculate and save it"
-			c.Type, c.Value = "str", new("="+*c.Formula)
-		}
-		cell, err := s.book.cell(c)
-		if err != nil {
-			return row, err
+		text, cell := texts[m.column-1], &row.Cells[m.column-1]
+		if *cell = s.book.cell(m, text); s.book.lacksResult(m, text) {
+			name, _ := excelize.CoordinatesToCellName(m.column, row.Line) // Both are within bounds.
+			row.Fault = "cell " + name + " has a formula with no saved value: open the file in a spreadsheet, recalculate and save it"
+			*cell = table.Text("=" + *m.formula)
 		}
 		if size += len(cell.Text); size > maxElementBytes { // Its cells may all share one long text.
-			return row, fmt.Errorf("row %d: %w", s.line, errTooLarge)
+			return row, fmt.Errorf("row %d: %w", row.Line, errTooLarge)
 		}
-		row.Cells = append(row.Cells, cell)
 	}
 	return row, nil
 }
 
-func (b *book) cell(c rawCell) (table.Cell, error) {
+// lacksResult reports whether a cell has a formula that nothing has worked out.
+// XlsxWriter, and so pandas, saves a zero in place of the result.
+func (b *book) lacksResult(m mark, text string) bool {
+	return m.formula != nil && (!m.hasValue || text == "" && m.kind != "str" || text == "0" && b.uncalculated)
+}
+
+func (b *book) cell(m mark, text string) table.Cell {
 	switch {
-	case c.Type == "inlineStr":
-		return table.Text(c.Inline.String()), nil
-	case c.Value == nil || *c.Value == "":
-		return table.Cell{}, nil
-	case c.Type == "s":
-		i, err := strconv.Atoi(*c.Value)
-		if err != nil || i < 0 || i >= len(b.texts) {
-			return table.Cell{}, damaged(fmt.Errorf("cell %s refers to a text that is missing", c.Ref))
-		}
-		return table.Text(b.texts[i]), nil
-	case c.Type == "b":
-		return table.Cell{Text: strconv.FormatBool(*c.Value == "1" || *c.Value == "true"), Kind: table.Bool}, nil
-	case c.Type != "" && c.Type != "n":
-		return table.Text(unescape(*c.Value)), nil
+	case m.kind == "inlineStr" || m.kind == "s" && m.hasValue:
+		return table.Text(text)
+	case text == "":
+		return table.Cell{}
+	case m.kind == "b":
+		return table.Cell{Text: strconv.FormatBool(text == "1" || strings.EqualFold(text, "true")), Kind: table.Bool}
+	case m.kind != "" && m.kind != "n":
+		return table.Text(unescape(text))
 	}
 	format := ""
-	if c.Style < uint(len(b.formats)) {
-		format = b.formats[c.Style]
+	if m.style >= 0 && m.style < len(b.formats) {
+		format = b.formats[m.style]
 	}
-	return numberCell(*c.Value, format, b.from1904), nil
+	return numberCell(text, format, b.from1904)
 }

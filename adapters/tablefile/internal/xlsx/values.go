@@ -1,7 +1,7 @@
 package xlsx
 
 import (
-	"fmt"
+	"cmp"
 	"math"
 	"regexp"
 	"strconv"
@@ -33,8 +33,6 @@ var (
 		const literal = `"[^"0]*"|\\[^0]|[-() ]`
 		return regexp.MustCompile(`^(?:` + literal + `)*0(?:` + literal + `)*0(?:0|` + literal + `)*$`)
 	})
-	// escapes is how a workbook spells a character that XML cannot hold.
-	escapes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`) })
 )
 
 const secondsADay = 24 * 60 * 60
@@ -108,12 +106,12 @@ func masked(digits, format string) string {
 
 // storedNumber returns the number that stands for a cell, and its format. It
 // reports false for one that a spreadsheet would round, which is kept as text.
-func storedNumber(c table.Cell) (stored, format string, ok bool) {
+func storedNumber(c table.Cell) (n float64, format string, ok bool) {
 	if c.Kind == table.Number {
 		n, err := strconv.ParseFloat(c.Text, 64)
 		mantissa, _, _ := strings.Cut(strings.ToLower(c.Text), "e")
 		digits := strings.TrimLeft(strings.Replace(mantissa, ".", "", 1), "-0")
-		return strconv.FormatFloat(n, 'f', -1, 64), c.Format, err == nil && len(digits) <= 15
+		return n, c.Format, err == nil && len(digits) <= 15 && (n != 0 || digits == "")
 	}
 	for layout, format := range map[string]string{time.DateOnly: "yyyy-mm-dd", time.DateTime: "yyyy-mm-dd hh:mm:ss", time.TimeOnly: "hh:mm:ss"} {
 		if t, err := time.Parse(layout, c.Text); err == nil {
@@ -123,38 +121,9 @@ func storedNumber(c table.Cell) (stored, format string, ok bool) {
 			} else if seconds < (falseLeapDay+1)*secondsADay {
 				seconds -= secondsADay
 			}
-			if c.Format != "" {
-				format = c.Format
-			}
 			days := (float64(seconds) + float64(t.Nanosecond())/1e9) / secondsADay
-			return strconv.FormatFloat(days, 'f', -1, 64), format, days >= 1 || layout == time.TimeOnly
+			return days, cmp.Or(c.Format, format), days >= 1 || layout == time.TimeOnly
 		}
 	}
-	return "", "", false
-}
-
-func unescape(s string) string {
-	if !strings.Contains(s, "_x") {
-		return s
-	}
-	return escapes().ReplaceAllStringFunc(s, func(code string) string {
-		r, _ := strconv.ParseUint(code[2:6], 16, 16)
-		return string(rune(r))
-	})
-}
-
-// appendEscaped appends text as the content of an element.
-func appendEscaped(dst []byte, text string) []byte {
-	for i, r := range text {
-		switch {
-		case r == '<' || r == '>' || r == '&' || r == '"' || r == '\r':
-			dst = fmt.Appendf(dst, "&#%d;", r)
-		case r < ' ' && r != '\n' && r != '\t', r == 0xFFFE, r == 0xFFFF,
-			r == '_' && len(text) >= i+7 && text[i+1] == 'x' && escapes().MatchString(text[i:i+7]):
-			dst = fmt.Appendf(dst, "_x%04X_", r)
-		default:
-			dst = append(dst, string(r)...)
-		}
-	}
-	return dst
+	return 0, "", false
 }

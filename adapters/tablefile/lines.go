@@ -8,36 +8,29 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/llm-kit-go/llm-kit/adapters/tablefile/textfile"
 )
-
-// decoder turns the named encoding into UTF-8. A byte order mark has the last word.
-func decoder(encoding string) (transform.Transformer, error) {
-	// The library's UTF-8 decoder would replace bad bytes, which we want to report.
-	var named transform.Transformer = transform.Nop
-	if encoding != "" {
-		found, err := htmlindex.Get(encoding)
-		if err != nil {
-			return nil, fmt.Errorf("unknown encoding %q: use a name such as windows-1252, macintosh or shift_jis", encoding)
-		}
-		if found != unicode.UTF8 {
-			named = found.NewDecoder()
-		}
-	}
-	return unicode.BOMOverride(named), nil
-}
 
 // decode returns a file's text from its start.
 func decode(in io.ReaderAt, encoding string) (io.Reader, error) {
-	d, err := decoder(encoding)
-	return transform.NewReader(io.NewSectionReader(in, 0, 1<<62), d), err
+	return textfile.NewReader(io.NewSectionReader(in, 0, 1<<62), encoding)
 }
 
 var errNotUTF8 = errors.New("the text is not UTF-8: save the file as UTF-8, or name an input's encoding, such as encoding: windows-1252")
+
+var errTooLong = fmt.Errorf("it is over the limit of %d MiB", MaxRowBytes>>20)
+
+// explainText says what to do about text that could not be read.
+func explainText(err error) error {
+	switch {
+	case errors.Is(err, textfile.ErrNotUTF8):
+		return errNotUTF8
+	case errors.Is(err, bufio.ErrTooLong):
+		return errTooLong
+	}
+	return err
+}
 
 // lines reads a text line by line, each with its own line end, and can go back.
 type lines struct {
@@ -51,7 +44,7 @@ type lines struct {
 
 func newLines(text io.Reader) *lines {
 	l := &lines{scanner: bufio.NewScanner(text)}
-	l.scanner.Buffer(make([]byte, 64<<10), MaxRowBytes)
+	l.scanner.Buffer(make([]byte, 64<<10), MaxRowBytes+len("\r\n"))
 	l.scanner.Split(l.split)
 	return l
 }
@@ -78,19 +71,21 @@ func (l *lines) next() (line string, err error) {
 		line, l.again = l.again[n-1], l.again[:n-1]
 		return line, nil
 	}
-	switch {
-	case l.scanner.Scan():
-		if line = l.scanner.Text(); utf8.ValidString(line) && (l.number > 1 || !strings.Contains(line, "\x00")) {
-			return line, nil
-		}
-		err = errNotUTF8
-	case errors.Is(l.scanner.Err(), bufio.ErrTooLong):
-		err = fmt.Errorf("it is over the limit of %d MiB", MaxRowBytes>>20)
-	case l.scanner.Err() != nil:
-		return "", l.scanner.Err()
-	default:
+	if l.scanner.Scan() {
+		line = l.scanner.Text()
+	}
+	switch text, end := chomp(line); {
+	case end == "" && l.scanner.Err() != nil: // The scanner gives what came before a fault as a last line.
+		err = explainText(l.scanner.Err())
+	case line == "":
 		l.number--
 		return "", io.EOF
+	case len(text) > MaxRowBytes:
+		err = errTooLong
+	case l.number == 1 && strings.Contains(line, "\x00"): // No column has that in its name.
+		err = errNotUTF8
+	default:
+		return line, nil
 	}
 	return "", fmt.Errorf("line %d: %w", l.number, err)
 }
