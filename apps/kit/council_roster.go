@@ -1,13 +1,14 @@
 package kit
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/llm-kit-go/llm-kit/adapters/rootfs"
+	"github.com/llm-kit-go/llm-kit/adapters/tablefile/textfile"
 	"github.com/llm-kit-go/llm-kit/apps/kit/internal/yamlfile"
 	"github.com/llm-kit-go/llm-kit/domain/council"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
@@ -103,10 +104,10 @@ func (r *councilReader) readInstructions(node yamlfile.Node) string {
 		return ""
 	}
 	data, err := readInProject(r.env, node.Text())
-	node.Check(err)
-	if data = yamlfile.AsUTF8(data); len(data) > maxInstructions || !utf8.Valid(data) {
-		node.Fail("%s must be text in UTF-8 or UTF-16, of at most %d KiB", node.Text(), maxInstructions>>10)
+	if err == nil {
+		data, err = textfile.Read(bytes.NewReader(data), node.Text(), maxInstructions)
 	}
+	node.Check(err)
 	return strings.TrimSpace(strings.ReplaceAll(string(data), "\r\n", "\n"))
 }
 

@@ -4,10 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
+
+	"github.com/llm-kit-go/llm-kit/adapters/tablefile/textfile"
 )
+
+// maxKeyFile limits a file that holds keys.
+const maxKeyFile = 1 << 20
 
 // envFile is a .env file, kept line by line so that a change spares the rest.
 // Values are literal. Were $NAME expanded, a project's file could send one
@@ -19,13 +23,13 @@ type envLine struct{ text, name, value string }
 
 // readEnvFile takes a missing file for an empty one.
 func readEnvFile(path string) (envFile, error) {
-	data, err := os.ReadFile(path)
+	data, err := textfile.ReadFile(path, maxKeyFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	var file envFile
-	for text := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
-		line, ok := parseEnvLine(strings.TrimRight(text, "\r\n"))
+	for text := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))) {
+		line, ok := parseEnvLine(strings.TrimSuffix(text, "\n"))
 		if !ok { // The line is not quoted, since it may hold a key.
 			return nil, fmt.Errorf("%s:%d: each line must be NAME=value, a # comment or empty", path, len(file)+1)
 		}

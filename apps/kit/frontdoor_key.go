@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"strings"
 
+	"github.com/llm-kit-go/llm-kit/adapters/tablefile/textfile"
 	"github.com/llm-kit-go/llm-kit/domain/gateway"
 )
 
@@ -35,11 +35,11 @@ func readOrMakeKey(path string) (secret string, err error) {
 	if path == "" {
 		return "", errNoHome
 	}
-	if data, err := os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
+	if data, err := textfile.ReadFile(path, maxKeyFile); !errors.Is(err, fs.ErrNotExist) {
 		return string(data), err
 	}
 	err = updatePrivate(path, func() ([]byte, error) {
-		data, err := os.ReadFile(path) // Another start may have been quicker.
+		data, err := textfile.ReadFile(path, maxKeyFile) // Another start may have been quicker.
 		if errors.Is(err, fs.ErrNotExist) {
 			data, err = []byte(gateway.NewSecret()+"\n"), nil
 		}

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/llm-kit-go/llm-kit/adapters/tablefile/textfile"
 	"github.com/llm-kit-go/llm-kit/domain/redact"
 	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
@@ -83,11 +83,11 @@ func (k Keys) variable(_ context.Context, name string) (Key, error) {
 func (e Env) projectKeysFile() string { return filepath.Join(e.Dir, ".llm-kit", ".env") }
 
 func readKeyFile(_ context.Context, path string) (Key, error) {
-	data, err := os.ReadFile(path)
+	data, err := textfile.ReadFile(path, maxKeyFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Key{}, nil
 	}
-	return Key{strings.TrimPrefix(string(data), "\ufeff"), path}, err
+	return Key{string(data), path}, err
 }
 
 func (k Keys) reference(ctx context.Context, text string) (Key, error) {

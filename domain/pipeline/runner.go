@@ -57,7 +57,7 @@ type Pass struct {
 	Started func(Start)
 	// Failed, if set, hears of each row that fails. It is called concurrently.
 	Failed func(line int, reason string)
-	// Say, if set, is told of batches and backups, in a sentence.
+	// Say, if set, is told of batches, backups and skipped titles, in a sentence.
 	Say func(string)
 }
 

@@ -83,6 +83,9 @@ func (r *Runner) bind(ctx context.Context, p *Pipeline, pass Pass) (*session, er
 		concurrency: cmp.Or(pass.Concurrency, p.Concurrency, DefaultConcurrency),
 	}
 	s.program, err = compile(p, reader.Columns(), r.Registry)
+	if err == nil {
+		err = s.passTitles(table.Above(reader))
+	}
 	if err = errors.Join(err, reader.Close()); err != nil {
 		return nil, err
 	}
@@ -90,6 +93,17 @@ func (r *Runner) bind(ctx context.Context, p *Pipeline, pass Pass) (*session, er
 	s.meter.seats = make(chan struct{}, s.concurrency)
 	s.gate, s.flights.active = route.NewGate(s.concurrency), map[string]*flight{}
 	return s, nil
+}
+
+// passTitles tells of each row above the input's header, and refuses one that may be data.
+func (s *session) passTitles(rows []table.Row) error {
+	if i := slices.IndexFunc(rows, func(row table.Row) bool { return row.Fault != "" }); i >= 0 {
+		return fmt.Errorf("%s, line %d: %s", s.Input, rows[i].Line, rows[i].Fault)
+	}
+	for _, row := range rows {
+		s.say("%s, line %d: skipped as a title above the header.", s.Input, row.Line)
+	}
+	return nil
 }
 
 func stampOf(run string) string { return run + "@" + rand.Text()[:6] }

@@ -15,23 +15,24 @@ import (
 func TestFaultsAreRefusedBeforeAnySpend(t *testing.T) {
 	const input = "id,text\n1,a\n2,b\n"
 	for name, tc := range map[string]struct{ old, with, input, says string }{
-		"unknown column":       {"${text}", "${txet}", input, `p.yaml:6: step "triage": ${txet}: it is no column of`},
-		"later step":           {"${text}", "${triage.label}", input, "no earlier step's answer"},
-		"unclosed slot":        {"${text}", "${text", input, "never closed"},
-		"no slot":              {"${text}", "{{text}}", input, "uses no column"},
-		"unknown key":          {"key: id", "key: idd", input, `did you mean "id"?`},
-		"duplicate key":        {"", "", input + " 1 ,c\n", `line 4 has the key "1", as line 2 does`},
-		"clash with the input": {"", "", "id,text,Label\n1,a,b\n", `both have a column "label"`},
-		"clash with ours":      {"", "", "id,text,_status\n1,a,b\n", `both have a column "_status"`},
-		"repeated column":      {"", "", "id,text,TEXT\n1,a,b\n", `two columns named "TEXT"`},
-		"not UTF-8":            {"", "", input + "3,caf\xe9\n", "in.csv: line 4: the text is not UTF-8"},
-		"output is the input":  {"out.csv", "./in.csv", input, "p.yaml:3: output is the same file"},
-		"output has no place":  {"out.csv", "in.csv/out.csv", input, "not a directory"},
-		"misspelt key":         {"max_tokens", "max_token", input, `p.yaml:8: unknown key "max_token": did you mean "max_tokens"?`},
-		"unknown field":        {"max_tokens: 50", "validate: [{field: lable, max_words: 1}]", input, `did you mean "label"?`},
-		"empty rule":           {"max_tokens: 50", "validate: [{field: label}]", input, "tests nothing"},
-		"no batch API":         {"key: id", "batch: true", input, "only openai and anthropic have a batch API"},
-		"idle deadline":        {"key: id", "deadline: 8h", input, "deadline is for batch: true"},
+		"unknown column":        {"${text}", "${txet}", input, `p.yaml:6: step "triage": ${txet}: it is no column of`},
+		"later step":            {"${text}", "${triage.label}", input, "no earlier step's answer"},
+		"unclosed slot":         {"${text}", "${text", input, "never closed"},
+		"no slot":               {"${text}", "{{text}}", input, "uses no column"},
+		"unknown key":           {"key: id", "key: idd", input, `did you mean "id"?`},
+		"duplicate key":         {"", "", input + " 1 ,c\n", `line 4 has the key "1", as line 2 does`},
+		"clash with the input":  {"", "", "id,text,Label\n1,a,b\n", `both have a column "label"`},
+		"clash with ours":       {"", "", "id,text,_status\n1,a,b\n", `both have a column "_status"`},
+		"repeated column":       {"", "", "id,text,TEXT\n1,a,b\n", `two columns named "TEXT"`},
+		"data above the header": {"", "", "0,z\n" + input, "line 1: it looks like a row of data, and stands above the header on line 2"},
+		"not UTF-8":             {"", "", input + "3,caf\xe9\n", "in.csv: line 4: the text is not UTF-8"},
+		"output is the input":   {"out.csv", "./in.csv", input, "p.yaml:3: output is the same file"},
+		"output has no place":   {"out.csv", "in.csv/out.csv", input, "not a directory"},
+		"misspelt key":          {"max_tokens", "max_token", input, `p.yaml:8: unknown key "max_token": did you mean "max_tokens"?`},
+		"unknown field":         {"max_tokens: 50", "validate: [{field: lable, max_words: 1}]", input, `did you mean "label"?`},
+		"empty rule":            {"max_tokens: 50", "validate: [{field: label}]", input, "tests nothing"},
+		"no batch API":          {"key: id", "batch: true", input, "only openai and anthropic have a batch API"},
+		"idle deadline":         {"key: id", "deadline: 8h", input, "deadline is for batch: true"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, strings.Replace(triage, tc.old, tc.with, 1), classify)
@@ -60,7 +61,7 @@ func TestAFileSavedAnotherWayCostsNothing(t *testing.T) {
 	r.do("run").Exits(0)
 	r.calls(1)
 	r.Write("in.csv", "\ufeffExport of May\r\n\r\n ID ;Text \r\n007;\"two\r\nlines, here\"\r\n;\r\n")
-	equal(t, "fresh rows", reportOf(r.do("run").Exits(0)).Rows.Fresh, 1)
+	equal(t, "fresh rows", reportOf(r.do("run").Exits(0, "line 1: skipped as a title")).Rows.Fresh, 1)
 	r.calls(0)
 }
 

@@ -47,7 +47,7 @@ func TestEditsSurviveHoweverTheOutputIsSaved(t *testing.T) {
 			r := afterTwoRows(t, "out.csv")
 			r.Write("out.csv", tc.saved)
 			r.do("run").Exits(0)
-			equal(t, "output", r.Read("out.csv"), tc.want)
+			equal(t, "output", r.Read("out.csv"), "\ufeff"+tc.want)
 		})
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/llm-kit-go/llm-kit/adapters/tablefile/textfile"
 )
 
 // The limits of the search for files to start.
@@ -81,7 +83,8 @@ func guessKind(tree fs.FS, name string) string {
 		return ""
 	}
 	defer file.Close()
-	for lines := bufio.NewScanner(io.LimitReader(file, maxPeek)); lines.Scan(); {
+	text, _ := textfile.NewReader(io.LimitReader(file, maxPeek), "") // The default encoding is known.
+	for lines := bufio.NewScanner(text); lines.Scan(); {
 		switch key, _, _ := strings.Cut(lines.Text(), ":"); key {
 		case "jobs":
 			return "jobs"

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
+	"github.com/llm-kit-go/llm-kit/adapters/tablefile/textfile"
 	"github.com/llm-kit-go/llm-kit/apps/internal/wire"
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/domain/budget"
@@ -98,18 +98,10 @@ func (a *app) readPrompt(words []string) (string, error) {
 	return prompt, nil
 }
 
-// readText reads a prompt or a request, which must be UTF-8.
+// readText reads a prompt or a request.
 func readText(r io.Reader, name string) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxPrompt+1))
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("%s: %w", name, err)
-	case len(data) > maxPrompt:
-		return "", fmt.Errorf("%s is over the limit of %d MiB", name, maxPrompt>>20)
-	case !utf8.Valid(data):
-		return "", fmt.Errorf("%s is not UTF-8 text", name)
-	}
-	return strings.TrimPrefix(string(data), "\ufeff"), nil
+	text, err := textfile.Read(r, name, maxPrompt)
+	return string(text), err
 }
 
 // complete fills in what the flags only name.

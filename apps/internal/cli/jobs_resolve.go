@@ -1,16 +1,13 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/llm-kit-go/llm-kit/adapters/tablefile/textfile"
 	"github.com/llm-kit-go/llm-kit/contracts/interrupt"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/job"
@@ -78,14 +75,6 @@ func (a *app) jobsResolve() *cobra.Command {
 }
 
 func readInputFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxInputFile+1))
-	if len(data) > maxInputFile {
-		return "", fmt.Errorf("%s is too large: an answer is at most %d bytes", path, interrupt.MaxInputBytes)
-	}
-	return string(bytes.TrimPrefix(data, []byte("\ufeff"))), err
+	text, err := textfile.ReadFile(path, maxInputFile)
+	return string(text), err
 }

@@ -58,7 +58,7 @@ func (a *app) newPipelineVerb(cmd *cobra.Command, act func(*pipelineVerb, contex
 	v := &pipelineVerb{app: a, cmd: cmd}
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		v.path = args[0]
+		v.path, v.pass.Say = args[0], func(sentence string) { v.notef("%s", sentence) }
 		return orExit(exitRunner, act(v, cmd.Context()))
 	}
 	modelFlag(cmd, &v.models, "run every step on the model `ID`, or on several in fallback order")

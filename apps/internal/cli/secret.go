@@ -4,17 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"strings"
 
 	"golang.org/x/term"
 
+	"github.com/llm-kit-go/llm-kit/adapters/tablefile/textfile"
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 )
 
 // readSecret reads a credential from a masked prompt, or from stdin if that is no terminal.
 func (a *app) readSecret(ctx context.Context, name string) (string, error) {
-	read := func() ([]byte, error) { return io.ReadAll(io.LimitReader(a.stdin, kit.MaxKeyBytes+1)) }
+	read := func() ([]byte, error) { return textfile.Read(a.stdin, "stdin", kit.MaxKeyBytes) }
 	if fd := int(a.stdin.Fd()); isTerminal(a.stdin) {
 		state, err := term.GetState(fd)
 		if err != nil {
@@ -42,6 +41,6 @@ func (a *app) readSecret(ctx context.Context, name string) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("read the credential: %w", err)
 		}
-		return kit.CheckKey(strings.TrimPrefix(string(value), "\ufeff"))
+		return kit.CheckKey(string(value))
 	}
 }

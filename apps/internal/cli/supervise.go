@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/llm-kit-go/llm-kit/adapters/supervisor"
+	"github.com/llm-kit-go/llm-kit/adapters/tablefile/textfile"
 )
 
 func (a *app) supervise() *cobra.Command {
@@ -203,7 +204,8 @@ func (a *app) readHandle(arg string) (supervisor.Handle, error) {
 		supervisor.Handle
 		Inner *supervisor.Handle `json:"handle"`
 	}
-	if err := json.NewDecoder(io.LimitReader(source, maxHandleFile)).Decode(&given); err != nil {
+	text, _ := textfile.NewReader(io.LimitReader(source, maxHandleFile), "") // The default encoding is known.
+	if err := json.NewDecoder(text).Decode(&given); err != nil {
 		return supervisor.Handle{}, fmt.Errorf("the handle is not the JSON that start printed: %w", err)
 	}
 	if given.Inner != nil {

@@ -9,11 +9,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/llm-kit-go/llm-kit/adapters/tablefile/textfile"
 )
 
 const (
@@ -48,23 +49,23 @@ type fault struct {
 
 // Read parses the file at path.
 func Read(path string) (*File, error) {
-	in, err := os.Open(path)
+	text, err := textfile.ReadFile(path, MaxBytes)
 	if err != nil {
 		return nil, err
 	}
-	defer in.Close()
-	data, err := io.ReadAll(io.LimitReader(in, MaxBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	return Parse(path, data)
+	return parse(path, text)
 }
 
 // Parse parses data, naming it path in faults.
 func Parse(path string, data []byte) (*File, error) {
-	if len(data) > MaxBytes {
-		return nil, fmt.Errorf("%s: the file is over the limit of %d MiB", path, MaxBytes>>20)
+	text, err := textfile.Read(bytes.NewReader(data), path, MaxBytes)
+	if err != nil {
+		return nil, err
 	}
+	return parse(path, text)
+}
+
+func parse(path string, data []byte) (*File, error) {
 	f := &File{Path: path}
 	f.Root = Node{file: f, line: 1}
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
@@ -87,8 +88,8 @@ func Parse(path string, data []byte) (*File, error) {
 func syntaxError(path string, err error) error {
 	text := strings.TrimPrefix(err.Error(), "yaml: ")
 	line, rest, _ := strings.Cut(strings.TrimPrefix(text, "line "), ": ")
-	if !strings.HasPrefix(text, "line ") { // The library leaves out line 1, and has none for bad bytes.
-		return fmt.Errorf("%s: this is not valid YAML in UTF-8 or UTF-16: %s", path, text)
+	if !strings.HasPrefix(text, "line ") { // The library leaves out line 1, and has none for a control character.
+		return fmt.Errorf("%s: this is not valid YAML: %s", path, text)
 	}
 	return fmt.Errorf("%s:%s: this is not valid YAML: %s (indent with spaces, and quote text that holds \": \" or \" #\")", path, line, rest)
 }

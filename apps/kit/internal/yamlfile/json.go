@@ -2,23 +2,22 @@ package yamlfile
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/llm-kit-go/llm-kit/adapters/tablefile/textfile"
 )
 
 // ParseJSON is [Parse] for a file that must be JSON. The YAML parser would take
 // much that is not, and refuses some that is, such as an escaped emoji.
 func ParseJSON(path string, data []byte) (*File, error) {
-	data = AsUTF8(data)
-	if !utf8.Valid(data) {
-		return nil, fmt.Errorf("%s: save this file as UTF-8 or UTF-16", path)
+	data, err := textfile.Read(bytes.NewReader(data), path, MaxBytes)
+	if err != nil {
+		return nil, err
 	}
 	if !json.Valid(data) {
 		fault, _ := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage)))
@@ -30,20 +29,6 @@ func ParseJSON(path string, data []byte) (*File, error) {
 	f := &File{Path: path}
 	f.Root = Node{file: f}.child("", r.value())
 	return f, nil
-}
-
-// AsUTF8 drops a byte order mark, and converts the UTF-16 that one announces.
-func AsUTF8(data []byte) []byte {
-	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
-		if rest, ok := bytes.CutPrefix(data, []byte(mark)); ok {
-			units := make([]uint16, len(rest)/2)
-			for i := range units {
-				units[i] = order.Uint16(rest[2*i:])
-			}
-			return []byte(string(utf16.Decode(units)))
-		}
-	}
-	return bytes.TrimPrefix(data, []byte("\ufeff"))
 }
 
 // jsonReader turns valid JSON into nodes that know their lines.
