@@ -166,7 +166,7 @@ func (r *rig) edit(name, old, with string) {
 // column returns one column of a CSV file, as the standard library reads it.
 func (r *rig) column(file, name string) (cells []string) {
 	r.t.Helper()
-	records, err := csv.NewReader(strings.NewReader(r.Read(file))).ReadAll()
+	records, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(r.Read(file), "\ufeff"))).ReadAll()
 	if err != nil || !slices.Contains(records[0], name) {
 		r.t.Fatalf("%s has no column %s (%v):\n%.2000s", file, name, err, r.Read(file))
 	}
