@@ -89,6 +89,7 @@ func Open(ctx context.Context, rawURL string) (*Store, error) {
 		return nil, fmt.Errorf("store %s: %w", name, cmp.Or(errors.Unwrap(err), errURL))
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectWait)
+	config.AfterConnect = registerBlobs
 	params := config.ConnConfig.RuntimeParams
 	params["search_path"], params["application_name"] = Schema, cmp.Or(params["application_name"], "llm-kit")
 	// Whatever the database's own defaults are, a commit must be on disk, and each

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -33,17 +34,28 @@ const (
 // IsFinal reports whether a unit in this state will never run again.
 func IsFinal(state string) bool { return state != Pending && state != Running && state != Waiting }
 
-// Engine creates and resumes runs. All its runs share one queue of commits. It
+// Engine creates and resumes runs. Its runs share their commits. It
 // is safe for concurrent use.
 type Engine struct {
 	store    store.Store
 	redactor *redact.Redactor
-	journal  journal
+	journals []*journal
+	opened   atomic.Uint64
 }
 
 // New returns an engine on s. The redactor cleans every event and reason.
 func New(s store.Store, redactor *redact.Redactor) *Engine {
-	return &Engine{store: s, redactor: redactor, journal: journal{store: s}}
+	e := &Engine{store: s, redactor: redactor, journals: []*journal{{store: s}}}
+	if e.CanShare() {
+		// A database server can work on one commit while another is on its way.
+		e.journals = append(e.journals, &journal{store: s})
+	}
+	return e
+}
+
+// newRun gives a run one journal for all its writes, so that it has one commit under way at most.
+func (e *Engine) newRun() *Run {
+	return &Run{engine: e, journal: e.journals[e.opened.Add(1)%uint64(len(e.journals))]}
 }
 
 // Store returns the engine's store, for reading.
@@ -96,10 +108,11 @@ func (e *Engine) Create(ctx context.Context, spec Spec) (*Run, error) {
 	if err := CheckID(spec.ID); err != nil {
 		return nil, err
 	}
-	r := &Run{engine: e, fresh: true, Run: store.Run{
+	r := e.newRun()
+	r.fresh, r.Run = true, store.Run{
 		ID: spec.ID, Kind: spec.Kind, Definition: spec.Definition, CreatedAt: time.Now(),
 		Standing: store.Standing{Status: store.Pending, Cap: spec.Cap},
-	}}
+	}
 	first := r.facts("")
 	first.Emit(0, spec.Kind+":run-created", spec.Created)
 	for _, id := range spec.Units {
@@ -123,7 +136,8 @@ func (e *Engine) Resume(ctx context.Context, id string) (*Run, error) {
 	if err != nil {
 		return nil, fmt.Errorf("run %s: %w", id, err)
 	}
-	r := &Run{engine: e, lease: lease}
+	r := e.newRun()
+	r.lease = lease
 	if err := r.load(ctx, id); err != nil {
 		return nil, errors.Join(fmt.Errorf("run %s: %w", id, err), r.Close())
 	}

@@ -3,6 +3,7 @@ package durable
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -58,8 +59,23 @@ func (j *journal) flush() (more bool) {
 
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if len(batch) > 1 {
+		j.gather(len(j.queue) + len(batch))
+	}
 	j.draining = len(j.queue) > 0
 	return j.draining
+}
+
+// gather yields while the queue grows towards full. Writers that were just answered
+// then join the next commit, where they would otherwise take turns with the rest.
+// The caller holds the mutex.
+func (j *journal) gather(full int) {
+	for seen := -1; seen < len(j.queue) && len(j.queue) < full; {
+		seen = len(j.queue)
+		j.mu.Unlock()
+		runtime.Gosched()
+		j.mu.Lock()
+	}
 }
 
 func (j *journal) write(batch []queued) {

@@ -16,8 +16,9 @@ type Run struct {
 	// Observe, if set, sees all facts just after they commit. It is called concurrently.
 	Observe func(store.Facts)
 
-	engine *Engine
-	lease  store.Lease
+	engine  *Engine
+	journal *journal
+	lease   store.Lease
 	// fresh means that the journal is known to be empty.
 	fresh   bool
 	cost    budget.Cost
@@ -131,7 +132,7 @@ func (r *Run) commit(f *Facts) error {
 	if f.err != nil {
 		return f.err
 	}
-	if err := r.engine.journal.commit(store.Write{Run: r.ID, Epoch: r.lease.Epoch, Facts: f.Facts}); err != nil {
+	if err := r.journal.commit(store.Write{Run: r.ID, Epoch: r.lease.Epoch, Facts: f.Facts}); err != nil {
 		return err
 	}
 	if len(f.Units) > 0 {
