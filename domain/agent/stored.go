@@ -31,7 +31,7 @@ func (l *loop) runStored(ctx context.Context, in *Input) (res *Result, err error
 		return nil, err
 	}
 	run.Cap = cmp.Or(l.cfg.Budget, run.Cap)
-	ran, last := false, l.session.kept
+	ran, last, rest := false, l.session.kept, durable.Verdict{State: durable.Waiting}
 	l.session.kept = kept{}
 	failure := run.WorkFrom(ctx, last.end, func(ctx context.Context, u *durable.Unit) (durable.Verdict, error) {
 		if !ran { // A decision that comes in meanwhile is for the next go.
@@ -43,11 +43,14 @@ func (l *loop) runStored(ctx context.Context, in *Input) (res *Result, err error
 			if err == nil {
 				res, err = l.start(ctx, h, in)
 			}
+			if res != nil {
+				rest.Reason = stopReason(res, err)
+			}
 			if res != nil && h.latest.done {
 				l.session.kept = kept{h, u.Bookmark()}
 			}
 		}
-		return durable.Verdict{State: durable.Waiting}, nil
+		return rest, nil
 	})
 	// By now the turn's outcome is stored, and a failure to tidy up cannot change it.
 	if failure = errors.Join(failure, run.Close()); !ran {

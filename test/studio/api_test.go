@@ -72,7 +72,7 @@ func TestListsArePaged(t *testing.T) {
 	for query, want := range map[string]string{
 		"/runs?limit=2": "[{three} {two}] [] two", "/runs?limit=2&after=two": "[{one}] [] ", "/runs?limit=3&kind=jobs": "[{three} {two} {one}] [] ",
 		"/runs?kind=pipeline": "[] [] ", "/runs?status=waiting": "[] [] ",
-		"/runs/one/units?limit=1": "[] [{a/1}] a/1", "/runs/one/units?after=a%2F1": "[] [{b} {c}] ",
+		"/runs/one/units?limit=1": "[] [{a/1}] a/1", "/runs/one/units?after=a%2F1": "[] [{b} {c}] ", "/runs/one/units?state=accepted": "[] [{a/1} {c}] ",
 	} {
 		var page struct {
 			Runs, Units []struct{ ID string }
@@ -83,6 +83,20 @@ func TestListsArePaged(t *testing.T) {
 		}
 	}
 	c.get("/runs/one").is(200, `"state":"failed"`, `"progress":{"total":3,"done":3,"failed":1}`)
+	c.get("/runs/one/timeline?unit=d").is(404, "no such unit")
+	c.get("/runs/one/evidence?unit=d").is(404, "no such unit")
+}
+
+func TestALapsedQuestionIsNotCounted(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, modelserver.Say("hi"))
+	r.Write("ask.sh", strings.Replace(ask, `"kind"`, `"expires_in_s": 1, "kind"`, 1))
+	r.Write("jobs.yaml", gated)
+	r.Run("jobs", "run", "jobs.yaml", "--run-id", "late")
+	c := r.token("ci", everything)
+	c.get("/runs/late/timeline?unit=ship").is(200, `"expires_at"`)
+	c.await("/questions", `{"questions":[],"more":0}`)
+	c.get("/runs/late").is(200, `"questions":0`)
 }
 
 func TestBadRequests(t *testing.T) {
@@ -113,6 +127,9 @@ func TestBadRequests(t *testing.T) {
 	for _, path := range []string{"", "/units", "/events", "/export", "/timeline?unit=a", "/evidence?unit=a"} {
 		c.get("/runs/absent"+path).is(404, "absent")
 	}
+	c.get("/questions?run=absent").is(404, "absent")
+	c.get("/run").is(404, `"detail":"GET /api/v1/run is no operation`)
+	c.get("/runs/absent/cancel").is(405, `"detail"`)
 	c.post("/runs/absent/cancel", "{}").is(404)
 	c.post("/runs/absent/resume", "{}").is(404)
 	c.post("/runs/absent/questions/q/decision", `{"action": "reject"}`).is(404)

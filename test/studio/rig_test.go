@@ -48,10 +48,17 @@ func newProject(t *testing.T, script modelserver.Script) *rig {
 	return r
 }
 
-func newRig(t *testing.T, script modelserver.Script) *rig {
+func newRig(t *testing.T, script modelserver.Script, flags ...string) *rig {
 	t.Helper()
 	r := newProject(t, script)
-	cmd := r.Command("studio", "serve", "--port", "0")
+	r.startStudio(flags...)
+	return r
+}
+
+func (r *rig) startStudio(flags ...string) {
+	t := r.t
+	t.Helper()
+	cmd := r.Command(append([]string{"studio", "serve", "--port", "0"}, flags...)...)
 	cmd.Cancel, cmd.Stderr = func() error { return cmd.Process.Signal(os.Interrupt) }, t.Output()
 	out, err := cmd.StdoutPipe()
 	if err != nil || cmd.Start() != nil {
@@ -64,7 +71,6 @@ func newRig(t *testing.T, script modelserver.Script) *rig {
 	}
 	r.link = strings.TrimSpace(line)
 	r.home, _, _ = strings.Cut(r.link, "#")
-	return r
 }
 
 func (r *rig) commitAll() {

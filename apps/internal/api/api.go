@@ -5,6 +5,7 @@ package api
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"reflect"
 
@@ -29,13 +30,6 @@ import (
 // Prefix starts every path.
 const Prefix = "/api/v1"
 
-const (
-	// maxBody leaves room for the largest answer to a question.
-	maxBody = 256 << 10
-	// maxStreams is how many event streams may be open at once, as each polls the store.
-	maxStreams = 256
-)
-
 // Parts are the use cases that the API calls. All are required.
 type Parts struct {
 	// Env's directory is the project, which holds the files that requests may name.
@@ -57,38 +51,67 @@ type Config struct {
 	Parts
 	// Identify says whose secret a request bears, or fails with [access.ErrDenied]. Required.
 	Identify func(ctx context.Context, secret string) (access.Caller, error)
-	// Closing, once closed, ends the event streams, so that a server can stop.
-	Closing <-chan struct{}
+	Limits   Limits
 }
 
-type server struct {
+// Server handles all paths under [Prefix]. Its owner must run [Server.Serve] beside it.
+type Server struct {
 	Config
-	api     huma.API
-	streams chan struct{}
+	api huma.API
+	mux *http.ServeMux
+
+	pace                    pacer
+	streams, exports, turns places
+	closing                 chan struct{}
+	life                    context.Context //nolint:containedctx // Turns outlast their requests, and end with it.
+	abandon                 context.CancelFunc
 }
 
-// New returns the handler of all paths under [Prefix].
-func New(cfg Config) http.Handler {
+// New returns the API.
+func New(cfg Config) *Server {
 	about := huma.DefaultConfig("llm-kit", "1")
 	about.OpenAPIPath, about.SchemasPath, about.CreateHooks = Prefix+"/openapi", "", nil
 	about.DocsPath = "" // That page would load its scripts from another site.
 	about.RejectUnknownQueryParameters = true
+	about.Info.Description = "Start, watch, decide and cancel the runs of an llm-kit store."
 	about.Components.SecuritySchemes = map[string]*huma.SecurityScheme{scheme: {Type: "http", Scheme: "bearer"}}
 	about.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[money.USD](), reflect.TypeFor[float64]())
 
-	mux := http.NewServeMux()
-	s := &server{Config: cfg, api: humago.New(mux, about), streams: make(chan struct{}, maxStreams)}
+	s := &Server{
+		Config: cfg, mux: http.NewServeMux(), pace: pacer{perSecond: cfg.Limits.Rate}, closing: make(chan struct{}),
+		streams: newPlaces(maxStreams, "open event streams"), exports: newPlaces(maxExports, "exports under way"), turns: newPlaces(maxTurns, "running turns"),
+	}
+	s.life, s.abandon = context.WithCancel(context.Background())
+	s.api = humago.New(s.mux, about)
 	s.api.UseMiddleware(s.authorize)
 	s.addReading()
 	s.addStreams()
 	s.addExport()
 	s.addWork()
 	s.addSessions()
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Cache-Control", "no-store")
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		mux.ServeHTTP(w, r)
-	})
+	s.mux.HandleFunc("/", s.unknown)
+	return s
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	s.mux.ServeHTTP(w, r)
+}
+
+// unknown refuses a request that is no operation's, in the form of all other errors.
+func (s *Server) unknown(w http.ResponseWriter, r *http.Request) {
+	status := http.StatusNotFound
+	for _, method := range []string{http.MethodGet, http.MethodPost} {
+		other := *r
+		other.Method = method
+		if _, pattern := s.mux.Handler(&other); pattern != "/" {
+			status = http.StatusMethodNotAllowed
+			w.Header().Add("Allow", method)
+		}
+	}
+	why := fmt.Sprintf("%s %.200s is no operation: %s/openapi.json lists them", r.Method, r.URL.Path, Prefix)
+	_ = huma.WriteErr(s.api, humago.NewContext(&huma.Operation{}, r, w), status, why) // It fails only if the client has left.
 }
 
 // endpoint describes an operation.
@@ -120,7 +143,7 @@ func (e endpoint) operation() huma.Operation {
 }
 
 // register adds an operation whose handler returns the whole response.
-func register[In, Out any](s *server, e endpoint, handler func(context.Context, *In) (*Out, error)) {
+func register[In, Out any](s *Server, e endpoint, handler func(context.Context, *In) (*Out, error)) {
 	huma.Register(s.api, e.operation(), func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handler(ctx, in)
 		if err != nil {
@@ -133,15 +156,23 @@ func register[In, Out any](s *server, e endpoint, handler func(context.Context, 
 type reply[T any] struct{ Body T }
 
 // handle adds an operation whose handler returns a JSON body.
-func handle[In, Body any](s *server, e endpoint, handler func(context.Context, *In) (Body, error)) {
+func handle[In, Body any](s *Server, e endpoint, handler func(context.Context, *In) (Body, error)) {
 	register(s, e, func(ctx context.Context, in *In) (*reply[Body], error) {
+		if e.method == http.MethodGet {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, readWait)
+			defer cancel()
+		}
 		body, err := handler(ctx, in)
+		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			err = huma.Error503ServiceUnavailable(fmt.Sprintf("the store has not answered within %s: try again", readWait))
+		}
 		return &reply[Body]{body}, err
 	})
 }
 
 // problem turns an error into a response.
-func (s *server) problem(err error, status int) error {
+func (s *Server) problem(err error, status int) error {
 	if _, ready := errors.AsType[huma.StatusError](err); ready {
 		return err
 	}
@@ -152,7 +183,7 @@ func (s *server) problem(err error, status int) error {
 		return found
 	}
 	switch {
-	case is(store.ErrNoRun, durable.ErrNoInterrupt, agent.ErrNoTurn):
+	case is(store.ErrNoRun, overview.ErrNoUnit, durable.ErrNoInterrupt, agent.ErrNoTurn):
 		status = http.StatusNotFound
 	case is(store.ErrBusy, store.ErrExists, agent.ErrBusy, interrupt.ErrConflict, interrupt.ErrExpired):
 		status = http.StatusConflict

@@ -40,7 +40,7 @@ func Bearer(header string) string {
 
 // authorize runs before every operation, and before its body is read. It enforces
 // the very scopes that the document states, so the two cannot differ.
-func (s *server) authorize(ctx huma.Context, next func(huma.Context)) {
+func (s *Server) authorize(ctx huma.Context, next func(huma.Context)) {
 	refuse := func(status int, why string) {
 		if status == http.StatusUnauthorized {
 			ctx.SetHeader("WWW-Authenticate", "Bearer")
@@ -58,6 +58,11 @@ func (s *server) authorize(ctx huma.Context, next func(huma.Context)) {
 		return
 	} else if err != nil { // The cause is not for someone who may be a stranger.
 		refuse(http.StatusServiceUnavailable, "the token cannot be checked, because the store does not answer")
+		return
+	}
+	if !s.pace.allow(caller.Name) {
+		ctx.SetHeader("Retry-After", "1")
+		refuse(http.StatusTooManyRequests, fmt.Sprintf("the token %s may make %d requests a second: slow down, or start the server with a higher --api-rate", caller.Name, s.Limits.Rate))
 		return
 	}
 	for _, scope := range ctx.Operation().Security[0][scheme] {

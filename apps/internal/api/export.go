@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/llm-kit-go/llm-kit/adapters/tablefile"
 	"github.com/llm-kit-go/llm-kit/domain/council"
@@ -24,7 +26,7 @@ type exportInput struct {
 	Format string `query:"format" default:"events" enum:"events,report,rows" doc:"JSON Lines for any run, Markdown for jobs or a council, or CSV for a pipeline that workers ran"`
 }
 
-func (s *server) addExport() {
+func (s *Server) addExport() {
 	export := reading("export-run", "/runs/{run}/export", "Export a run", "application/jsonl", "text/markdown", "text/csv")
 	export.failure = http.StatusUnprocessableEntity
 	register(s, export, func(ctx context.Context, in *exportInput) (*huma.StreamResponse, error) {
@@ -34,28 +36,40 @@ func (s *server) addExport() {
 			return nil, err
 		case in.Format == "report":
 			page, err := s.report(ctx, run)
-			return download("text/markdown", func(w io.Writer) error {
+			if err != nil {
+				return nil, err
+			}
+			return s.download("text/markdown", func(w io.Writer) error {
 				_, err := io.WriteString(w, page)
 				return err
-			}), err
+			})
 		case in.Format == "rows":
 			results, err := pipeline.Results(ctx, s.Engine.Store(), run.ID)
-			return download("text/csv", func(w io.Writer) error { return writeRows(ctx, w, results) }), err
+			if err != nil {
+				return nil, err
+			}
+			return s.download("text/csv", func(w io.Writer) error { return writeRows(ctx, w, results) })
 		}
-		return download("application/jsonl", func(w io.Writer) error { return s.writeLines(ctx, w, run.ID) }), nil
+		return s.download("application/jsonl", func(w io.Writer) error { return s.writeLines(ctx, w, run.ID) })
 	})
 }
 
-func download(mediaType string, write func(io.Writer) error) *huma.StreamResponse {
+func (s *Server) download(mediaType string, write func(io.Writer) error) (*huma.StreamResponse, error) {
+	if err := s.exports.take(); err != nil {
+		return nil, err
+	}
 	return &huma.StreamResponse{Body: func(hc huma.Context) {
+		defer s.exports.free()
 		hc.SetHeader("Content-Type", mediaType+"; charset=utf-8")
-		if write(hc.BodyWriter()) != nil {
+		_, response := humago.Unwrap(hc)
+		w := bufio.NewWriterSize(impatient{response}, 64<<10)
+		if write(w) != nil || w.Flush() != nil {
 			panic(http.ErrAbortHandler) // It cuts the connection, so that a part does not pass for the whole.
 		}
-	}}
+	}}, nil
 }
 
-func (s *server) report(ctx context.Context, run overview.Run) (string, error) {
+func (s *Server) report(ctx context.Context, run overview.Run) (string, error) {
 	if run.Kind == council.Kind {
 		found, err := s.Councils.Look(ctx, run.ID)
 		if err != nil {
@@ -70,7 +84,7 @@ func (s *server) report(ctx context.Context, run overview.Run) (string, error) {
 	return job.Report(ctx, snap, s.Viewer.Repositories, s.Viewer.Redactor), nil
 }
 
-func (s *server) writeLines(ctx context.Context, w io.Writer, run string) error {
+func (s *Server) writeLines(ctx context.Context, w io.Writer, run string) error {
 	for line, err := range s.Engine.Events(ctx, run) {
 		if err == nil {
 			_, err = fmt.Fprintf(w, "%s\n", line)

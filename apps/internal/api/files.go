@@ -36,8 +36,8 @@ type File struct {
 	Kind string `json:"kind" enum:"jobs,pipeline,council"`
 }
 
-// locate returns the absolute path of a regular file in the project. Neither the
-// name nor a link may lead out of it.
+// locate returns the absolute path of a definition in the project. Neither the name
+// nor a link may lead to any other file, whose text an error could then quote.
 func locate(project, name string) (string, error) {
 	root, err := os.OpenRoot(project)
 	if err != nil {
@@ -51,7 +51,21 @@ func locate(project, name string) (string, error) {
 		return "", fmt.Errorf("%q is not a file inside the project: give its path from the project's directory", name)
 	}
 	// Not cleaned, since a .. after a link means another file once it is.
-	return project + string(filepath.Separator) + filepath.FromSlash(name), nil
+	whole := project + string(filepath.Separator) + filepath.FromSlash(name)
+	target, err := filepath.EvalSymlinks(whole)
+	if err == nil {
+		project, err = filepath.EvalSymlinks(project)
+	}
+	if err == nil && !isDefinition(strings.ToLower(filepath.ToSlash(strings.TrimPrefix(target, project)))) {
+		err = fmt.Errorf("%q cannot be started: name a .yaml, .yml or .json file outside .git, .llm-kit/state and .agent-kit/runtime", name)
+	}
+	return whole, err
+}
+
+// isDefinition leaves out the directories that runs write to, where a file may be a model's work.
+func isDefinition(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name)) &&
+		!slices.ContainsFunc([]string{"/.git/", "/.llm-kit/state/", "/.agent-kit/runtime/"}, func(dir string) bool { return strings.Contains(name, dir) })
 }
 
 func findFiles(project string) (Files, error) {

@@ -37,7 +37,7 @@ func reading(id, path, summary string, streams ...string) endpoint {
 	return endpoint{id: id, method: http.MethodGet, path: path, scope: token.Read, summary: summary, streams: streams}
 }
 
-func (s *server) addReading() {
+func (s *Server) addReading() {
 	handle(s, endpoint{id: "get-caller", method: http.MethodGet, path: "/caller", summary: "Show the token's name and scopes"},
 		func(ctx context.Context, _ *struct{}) (access.Caller, error) { return callerOf(ctx), nil })
 

@@ -5,17 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/domain/council"
 	"github.com/llm-kit-go/llm-kit/domain/job"
 	"github.com/llm-kit-go/llm-kit/domain/pipeline"
+	"github.com/llm-kit-go/llm-kit/domain/route"
+	"github.com/llm-kit-go/llm-kit/domain/spell"
 	"github.com/llm-kit-go/llm-kit/ports/money"
 )
 
-func (s *server) start(ctx context.Context, in *struct{ Body Order }) (Started, error) {
+func (s *Server) start(ctx context.Context, in *struct{ Body Order }) (Started, error) {
 	order := in.Body
-	limit, err := order.limit()
+	limit, err := s.Limits.capOf(order.Capped)
 	if err != nil {
 		return Started{}, err
 	}
@@ -33,7 +36,7 @@ func (s *server) start(ctx context.Context, in *struct{ Body Order }) (Started, 
 	return Started{id}, s.Desk.Submit(context.WithoutCancel(ctx), id, nil)
 }
 
-func (s *server) create(ctx context.Context, order Order, limit *money.USD) (id string, err error) {
+func (s *Server) create(ctx context.Context, order Order, limit *money.USD) (id string, err error) {
 	if order.Kind == council.Kind {
 		return s.convene(ctx, order, limit)
 	}
@@ -41,12 +44,11 @@ func (s *server) create(ctx context.Context, order Order, limit *money.USD) (id 
 		return "", errors.New("only a council takes a goal")
 	}
 	registry := s.Desk.Registry
-	if _, err := registry.Resolve(order.Models); err != nil {
+	if err := checkModels(registry, order.Models); err != nil {
 		return "", fmt.Errorf("models: %w", err)
 	}
-	models := s.Env.AnchorModels(registry, s.Env.Dir, order.Models)
 	if order.Kind == "pipeline" {
-		p, err := kit.LoadPipeline(s.Env, registry, order.File, s.StoreDir, models)
+		p, err := kit.LoadPipeline(s.Env, registry, order.File, s.StoreDir, order.Models)
 		if err != nil {
 			return "", err
 		}
@@ -56,11 +58,26 @@ func (s *server) create(ctx context.Context, order Order, limit *money.USD) (id 
 	if err != nil {
 		return "", err
 	}
-	file.UseModels(models)
+	file.UseModels(order.Models)
 	return s.Jobs.Create(ctx, "", file, job.Pass{Budget: limit})
 }
 
-func (s *server) convene(ctx context.Context, order Order, limit *money.USD) (id string, err error) {
+// checkModels admits only the entries that the server's owner wrote. Any other name
+// could reach a file, as replay/PATH does, or a key or login that the machine happens to have.
+func checkModels(registry *route.Registry, ids []string) error {
+	var own []string
+	for _, entry := range registry.Own() {
+		own = append(own, entry.ID)
+	}
+	for _, id := range ids {
+		if !slices.Contains(own, id) {
+			return fmt.Errorf("a request may name only the entries of the server's registry, and %q is none: %s", id, spell.Hint(id, own))
+		}
+	}
+	return nil
+}
+
+func (s *Server) convene(ctx context.Context, order Order, limit *money.USD) (id string, err error) {
 	if len(order.Models) > 0 {
 		return "", errors.New("a council takes no models: they are in its file")
 	}

@@ -13,12 +13,8 @@ import (
 	"github.com/llm-kit-go/llm-kit/domain/overview"
 )
 
-const (
-	// heartbeat keeps proxies from closing a quiet stream. Its token is checked again as often.
-	heartbeat = 15 * time.Second
-	// writeWait is how long a client may leave a stream unread.
-	writeWait = time.Minute
-)
+// heartbeat keeps proxies from closing a quiet stream. Its token is checked again as often.
+const heartbeat = 15 * time.Second
 
 type eventsInput struct {
 	OfRun
@@ -27,25 +23,24 @@ type eventsInput struct {
 	Secret string `header:"Authorization" hidden:"true"`
 }
 
-func (s *server) addStreams() {
+func (s *Server) addStreams() {
 	register(s, reading("stream-events", "/runs/{run}/events", "Stream a run's events until it completes", "text/event-stream"), s.streamEvents)
 }
 
-func (s *server) streamEvents(ctx context.Context, in *eventsInput) (*huma.StreamResponse, error) {
+func (s *Server) streamEvents(ctx context.Context, in *eventsInput) (*huma.StreamResponse, error) {
 	if _, err := s.Viewer.Run(ctx, in.Run); err != nil {
 		return nil, err
 	}
 	if in.Last >= 0 {
 		in.From = in.Last + 1
 	}
-	select {
-	case s.streams <- struct{}{}:
-	default:
-		return nil, huma.Error429TooManyRequests(fmt.Sprintf("%d event streams are open, which is the most", maxStreams))
+	if err := s.streams.take(); err != nil {
+		return nil, err
 	}
 	return &huma.StreamResponse{Body: func(hc huma.Context) {
-		defer func() { <-s.streams }()
+		defer s.streams.free()
 		hc.SetHeader("Content-Type", "text/event-stream")
+		hc.SetHeader("X-Accel-Buffering", "no") // Or nginx holds events back.
 		_, w := humago.Unwrap(hc)
 		s.sendEvents(ctx, w, in)
 	}}, nil
@@ -53,13 +48,12 @@ func (s *server) streamEvents(ctx context.Context, in *eventsInput) (*huma.Strea
 
 // sendEvents closes with an end event if the run has completed. A stream that
 // stops without one is to be resumed.
-func (s *server) sendEvents(ctx context.Context, w http.ResponseWriter, in *eventsInput) {
-	control, beat := http.NewResponseController(w), time.NewTicker(heartbeat)
+func (s *Server) sendEvents(ctx context.Context, response http.ResponseWriter, in *eventsInput) {
+	w, control, beat := impatient{response}, http.NewResponseController(response), time.NewTicker(heartbeat)
 	defer beat.Stop()
 	for batch, err := range s.Viewer.Follow(ctx, in.Run, in.From) {
-		_ = control.SetWriteDeadline(time.Now().Add(writeWait)) // Without one, the stream still works.
 		select {
-		case <-s.Closing:
+		case <-s.closing:
 			return
 		case <-beat.C:
 			if _, err := s.Identify(ctx, Bearer(in.Secret)); err != nil {

@@ -9,10 +9,8 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/contracts/interrupt"
 	"github.com/llm-kit-go/llm-kit/domain/agent"
-	"github.com/llm-kit-go/llm-kit/domain/budget"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/overview"
-	"github.com/llm-kit-go/llm-kit/ports/money"
 	"github.com/llm-kit-go/llm-kit/ports/token"
 )
 
@@ -23,22 +21,6 @@ type Order struct {
 	Goal   string   `json:"goal,omitempty" maxLength:"20000" doc:"A council's goal"`
 	Models []string `json:"models,omitempty" maxItems:"16" doc:"For jobs and pipelines: registry ids in fallback order, in place of the file's"`
 	Capped
-}
-
-// Capped is a request that may set a cap.
-type Capped struct {
-	Budget string `json:"budget,omitempty" maxLength:"32" example:"2.50" doc:"The cap on the run's whole spend in dollars, or none"`
-}
-
-func (c Capped) limit() (*money.USD, error) {
-	if c.Budget == "" {
-		return nil, nil
-	}
-	amount, err := budget.ParseCap(c.Budget)
-	if err != nil {
-		return nil, fmt.Errorf("budget: %w", err)
-	}
-	return &amount, nil
 }
 
 // Verdict is a person's reply to a question.
@@ -69,7 +51,7 @@ func acting(id, path string, scope token.Scope, status int, summary string) endp
 	return endpoint{id: id, method: http.MethodPost, path: path, scope: scope, summary: summary, status: status, failure: http.StatusUnprocessableEntity}
 }
 
-func (s *server) addWork() {
+func (s *Server) addWork() {
 	files := reading("list-files", "/files", "List the project's files that can be started")
 	files.scope = token.Run
 	handle(s, files, func(context.Context, *struct{}) (Files, error) { return findFiles(s.Env.Dir) })
@@ -82,11 +64,11 @@ func (s *server) addWork() {
 	handle(s, decide, s.decide)
 }
 
-func (s *server) resume(ctx context.Context, in *struct {
+func (s *Server) resume(ctx context.Context, in *struct {
 	OfRun
 	Body Capped
 }) (Started, error) {
-	limit, err := in.Body.limit()
+	limit, err := s.Limits.capOf(in.Body)
 	if err != nil {
 		return Started{}, err
 	}
@@ -96,7 +78,7 @@ func (s *server) resume(ctx context.Context, in *struct {
 	return Started{in.Run}, s.Desk.Submit(ctx, in.Run, limit)
 }
 
-func (s *server) cancel(ctx context.Context, in *struct {
+func (s *Server) cancel(ctx context.Context, in *struct {
 	OfRun
 	Body Cancellation
 }) (Cancelled, error) {
@@ -114,7 +96,7 @@ func (s *server) cancel(ctx context.Context, in *struct {
 
 // decide hands nothing to the workers, since that takes the run scope. A run that
 // they already have wakes by itself.
-func (s *server) decide(ctx context.Context, in *struct {
+func (s *Server) decide(ctx context.Context, in *struct {
 	OfRun
 	Question string `path:"question" maxLength:"200"`
 	Body     Verdict
@@ -129,4 +111,4 @@ func (s *server) decide(ctx context.Context, in *struct {
 
 // updateEvidence brings a council's files up to date, since no worker comes back to
 // a run that has ended. Other kinds have no such files, and the store has it all.
-func (s *server) updateEvidence(ctx context.Context, run string) { _, _ = s.Councils.Status(ctx, run) }
+func (s *Server) updateEvidence(ctx context.Context, run string) { _, _ = s.Councils.Status(ctx, run) }
