@@ -1,7 +1,9 @@
-import { fixed } from "./dom.js";
+import { fixed, show } from "./dom.js";
 
 const SECRET = "llm-kit-secret";
 const REFRESH_MS = 1000;
+/** A read that takes longer counts as failed, so that a stuck page does not pass for a live one. */
+const PATIENCE_MS = 15_000;
 
 /** @type {import("./types.js").Caller | null} */
 let caller = null;
@@ -40,7 +42,7 @@ export function search(params) {
 export const runPath = (id) => `/runs/${encodeURIComponent(id)}`;
 
 /** @param {string} path @param {Params} [params] @returns {Promise<any>} */
-export const get = async (path, params = {}) => (await send(`api/v1${path}${search(params)}`)).json();
+export const get = async (path, params = {}) => (await send(`api/v1${path}${search(params)}`, { signal: AbortSignal.timeout(PATIENCE_MS) })).json();
 
 /** @param {string} path @param {object} body @returns {Promise<any>} */
 export const post = async (path, body) => (await send(`api/v1${path}`, { method: "POST", body: JSON.stringify(body) })).json();
@@ -87,7 +89,7 @@ export const changed = () => changes.dispatchEvent(new Event("change"));
 export async function live(signal, refresh, hiddenMs) {
   let failed = false;
   /** @param {string} text */
-  const report = (text) => Object.assign(fixed("#trouble"), { textContent: text, hidden: !text });
+  const report = (text) => show(fixed("#trouble"), text);
   while (!signal.aborted) {
     const turn = new AbortController();
     const woken = new Promise((wake) => {
@@ -101,7 +103,7 @@ export async function live(signal, refresh, hiddenMs) {
     } catch (error) {
       if (error instanceof Refusal && error.status === 401) return signOut();
       failed = true;
-      if (!signal.aborted) report(error instanceof Refusal ? error.message : "Studio cannot be reached, so this page may be out of date. It keeps trying.");
+      if (!signal.aborted) report(error instanceof Refusal ? error.message : "Studio or its store does not answer, so this page may be out of date. It keeps trying.");
     }
     const pause = document.hidden ? hiddenMs : REFRESH_MS;
     await Promise.race([woken, new Promise((wake) => pause && setTimeout(wake, pause))]);

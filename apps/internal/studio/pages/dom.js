@@ -1,4 +1,6 @@
-// Every node is built here, and a string only ever becomes a text node.
+// Every node is built here, and a string only ever becomes a text node, with nothing hidden in it.
+
+import { visible } from "./format.js";
 
 /** @typedef {Node | string | number | false | null | undefined} Leaf */
 /** @typedef {Leaf | Leaf[] | Leaf[][]} Child */
@@ -23,7 +25,7 @@ export function h(name, attributes = {}, ...children) {
     else element.setAttribute(key, value === true ? "" : value);
   }
   for (const child of children.flat(2)) {
-    if (child || child === 0) element.append(child instanceof Node ? child : String(child));
+    if (child || child === 0) element.append(child instanceof Node ? child : visible(String(child)));
   }
   return element;
 }
@@ -77,7 +79,7 @@ let toastTimer = 0;
 
 /** Says in passing that something was done. @param {string} text */
 export function toast(text) {
-  fixed("#toast").textContent = text;
+  show(fixed("#toast"), text);
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => fixed("#toast").replaceChildren(), 4000);
 }
@@ -99,11 +101,16 @@ export function form(name, act, ...children) {
     const focused = /** @type {HTMLElement} */ (document.activeElement);
     fault.replaceChildren();
     fields.toggleAttribute("disabled", true);
-    await act(values, event.submitter).catch((/** @type {Error} */ error) => (fault.textContent = error.message));
+    await act(values, event.submitter).catch((/** @type {Error} */ error) => show(fault, error.message));
     fields.toggleAttribute("disabled", false);
     if (fault.textContent) focused.focus();
   }
-  return h(name, { onsubmit }, fields, fault);
+  /** Enter alone makes a new line in a text area. @param {KeyboardEvent} event */
+  function onkeydown(event) {
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || !(event.target instanceof HTMLTextAreaElement)) return;
+    event.target.form?.requestSubmit();
+  }
+  return h(name, { onsubmit, onkeydown }, fields, fault);
 }
 
 /**

@@ -11,6 +11,7 @@ export const count = (n) => n.toLocaleString("en-US");
 /** @param {number} ms @returns {string} */
 export function duration(ms) {
   if (ms < 1000) return `${Math.round(ms)} ms`;
+  if (ms >= 3_600_000) return `${Math.floor(ms / 3_600_000)} h ${Math.floor(ms / 60_000) % 60} min`;
   return ms < 60_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.floor(ms / 60_000)} min ${Math.floor(ms / 1000) % 60} s`;
 }
 
@@ -26,6 +27,9 @@ export function ago(time) {
 /** Turns a name such as operator_rejected into words. @param {string} name @returns {string} */
 export const words = (name) => name.replace(/[_-]/g, " ").replace(/^./, (first) => first.toUpperCase());
 
+/** Controls, format characters and fillers, but for the joiners that emoji and some scripts need beside a letter of theirs. */
+const HIDDEN = /(?![\t\n\u200c\u200d]|\r\n|\r$)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\u115f\u1160\u3164\uffa0\u{e0100}-\u{e01ef}]|(?<=^|[\0-~])[\u200c\u200d]/gu;
+
 /**
  * Spells out the characters that could hide or reorder text, so that what a person
  * approves is what they read.
@@ -33,4 +37,10 @@ export const words = (name) => name.replace(/[_-]/g, " ").replace(/^./, (first) 
  * @returns {string}
  */
 export const visible = (text) =>
-  text.replace(/[\0-\x08\x0b\x0c\x0e-\x1f\u200b\u202a-\u202e\u2066-\u2069]|\r(?!\n|$)/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  text.replace(HIDDEN, (c) => {
+    const hex = (c.codePointAt(0) ?? 0).toString(16);
+    return hex.length > 4 ? `\\u{${hex}}` : `\\u${hex.padStart(4, "0")}`;
+  });
+
+/** @param {number} n @param {string} noun @returns {string} */
+export const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;

@@ -3,10 +3,10 @@
 import { answerControl } from "./answer.js";
 import { changed, get, live, may, post, runPath, search } from "./api.js";
 import { ask, field, fixed, form, h, show, toast } from "./dom.js";
-import { count, visible, words } from "./format.js";
+import { count, words } from "./format.js";
 import { block, checkView, diffView, empty, when } from "./parts.js";
 
-/** @import { Evidence, Question, Visit } from "./types.js" */
+/** @import { Evidence, Inbox, Question, Run, Visit } from "./types.js" */
 
 /** How many questions are shown at once, as each reads a diff. */
 const SHOWN = 20;
@@ -21,57 +21,90 @@ export function inboxPage({ root, query, signal }) {
   /** @type {Map<string, HTMLElement>} */
   const cards = new Map();
   live(signal, async () => {
-    /** @type {{questions: Question[], more: number}} */
+    /** @type {Inbox} */
     const { questions, more } = await get("/questions", { run, limit: SHOWN });
     const open = new Map(questions.map((q) => [`${q.run}/${q.id}`, q]));
     for (const [key, card] of cards) {
-      if (!open.has(key) && cards.delete(key)) card.remove();
+      if (!open.has(key) && cards.delete(key)) close(card);
     }
     for (const [key, question] of open) {
-      if (!cards.has(key)) cards.set(key, list.appendChild(await card(question)));
+      if (!cards.has(key)) cards.set(key, list.appendChild(card(question)));
     }
     show(rest, !cards.size && empty("All clear", "When a run needs a decision, its question shows up here."),
       more > 0 && h("p.muted", {}, `${count(more)} more will show as these are decided.`));
   });
 }
 
-/** @param {Question} q @returns {Promise<HTMLElement>} A question is never shown without its evidence. */
-async function card(q) {
+/**
+ * Marks a question that someone else decided, or that lapsed. Its card keeps its
+ * place, or the next one's button would move under a pointer that is about to click.
+ * @param {HTMLElement} card
+ */
+function close(card) {
+  card.style.minHeight = `${card.offsetHeight}px`;
+  card.classList.add("closed");
+  card.querySelector(".decision")?.replaceWith(
+    h("div.decision.stack", {}, h("p", {}, "This is no longer open."), h("button", { onclick: () => dismiss(card) }, "Dismiss")));
+}
+
+/** Removes a card, and gives the focus to the one that takes its place. @param {Element} card */
+function dismiss(card) {
+  const next = /** @type {HTMLElement | null} */ (card.nextElementSibling ?? card.previousElementSibling);
+  card.remove();
+  (next ?? fixed("main")).focus();
+}
+
+/** @param {Question} q @returns {HTMLElement} It offers a decision only once its evidence has come. */
+function card(q) {
   const path = runPath(q.run);
-  /** @type {[import("./types.js").Run, Evidence]} */
-  const [run, evidence] = await Promise.all([get(path), get(`${path}/evidence`, { unit: q.unit })]);
-  return h("article.card.question.stop", { tabindex: -1, "data-unit": q.unit },
-    h("header", {}, h("h2", {}, evidence.title ?? `${words(q.kind)}: ${q.unit}`),
-      h("span.muted", {}, h("a", { href: `#${path}${search({ unit: q.unit })}` }, run.title), " · asked ", when(q.created_at), q.expires_at && [" · expires ", when(q.expires_at)])),
-    h("div.stack", {}, evidence.detail ? h("p.terms", {}, visible(evidence.detail)) : payloadView(q.payload), evidenceView(evidence)),
-    may("approve") ? decisionForm(q) : h("p.muted", {}, "To decide this, sign in with a token that has the approve scope."));
+  const view = h("article.card.question.stop", { tabindex: -1, "data-unit": q.unit });
+  /** @param {string} title @param {string} run */
+  const header = (title, run) => h("header", {}, h("h2", {}, title),
+    h("span.muted", {}, h("a", { href: `#${path}${search({ unit: q.unit })}` }, run), " · asked ", when(q.created_at), q.expires_at && [" · expires ", when(q.expires_at)]));
+  const title = `${words(q.kind)}: ${q.unit}`;
+
+  async function load() {
+    view.replaceChildren(header(title, q.run), h("p.muted", {}, "Fetching its evidence…"));
+    try {
+      /** @type {[Run, Evidence]} */
+      const [run, evidence] = await Promise.all([get(path), get(`${path}/evidence`, { unit: q.unit })]);
+      view.replaceChildren(header(evidence.title ?? title, run.title),
+        h("div.stack", {}, evidence.detail ? h("p.terms", {}, evidence.detail) : payloadView(q.payload), evidenceView(evidence)),
+        may("approve") ? decisionForm(q, () => dismiss(view)) : h("p.muted.decision", {}, "To decide this, sign in with a token that has the approve scope."));
+    } catch (error) {
+      view.replaceChildren(header(title, q.run), h("p.fault", {}, `Its evidence could not be read: ${/** @type {Error} */ (error).message}`),
+        h("div.decision.stack", {}, h("button", { onclick: load }, "Try again")));
+    }
+  }
+  load();
+  return view;
 }
 
 /** @param {Record<string, unknown>} payload @returns {HTMLElement} */
 function payloadView(payload) {
   /** @param {unknown} value */
-  const describe = (value) => (typeof value === "object" ? block(JSON.stringify(value, null, 2)) : visible(String(value)));
+  const describe = (value) => (typeof value === "object" ? block(JSON.stringify(value, null, 2)) : String(value));
   return h("dl", {}, Object.entries(payload).map(([key, value]) => [h("dt", {}, words(key)), h("dd", {}, describe(value))]));
 }
 
 /** @param {Evidence} evidence @returns {HTMLElement} */
 const evidenceView = ({ answer, checks, summary, flags, diff, no_diff }) =>
   h("div.stack", {},
-    answer && [h("h3", {}, "The model says"), h("p.said", {}, visible(answer))],
+    answer && [h("h3", {}, "The model says"), h("p.said", {}, answer)],
     flags?.map((flag) => h("p.warning", {}, flag)),
     summary && h("h3", {}, summary),
     diff && diffView(diff),
     no_diff && h("p.warning", {}, `The diff cannot be shown here: ${no_diff}`),
     checks?.map((check) => checkView(check, true)));
 
-/** @param {Question} q @returns {HTMLElement} */
-function decisionForm(q) {
+/** @param {Question} q @param {() => void} decided @returns {HTMLElement} */
+function decisionForm(q, decided) {
   const answer = answerControl(q.schema);
   /** @param {object} verdict @param {string} done */
   async function decide(verdict, done) {
     await post(`${runPath(q.run)}/questions/${encodeURIComponent(q.id)}/decision`, verdict);
     toast(`${done} ${q.unit}.`);
-    fixed("main").focus({ preventScroll: true });
+    setTimeout(decided); // After any dialog has closed, which takes the focus back.
     changed();
   }
   const reject = () => ask({ title: `Reject ${q.unit}?`, action: "Reject", danger: true, act: (values) => decide({ action: "reject", reason: values.get("reason") }, "Rejected") },

@@ -1,6 +1,6 @@
 // Signs in, and then shows the page that the address names.
 
-import { get, live, may, redeem, signIn, signOut } from "./api.js";
+import { Refusal, get, live, may, redeem, signIn, signOut } from "./api.js";
 import { field, fixed, form, h } from "./dom.js";
 import { inboxPage } from "./inbox.js";
 import { empty } from "./parts.js";
@@ -23,7 +23,7 @@ function route() {
   const main = fixed("main");
   visit.abort();
   visit = new AbortController();
-  fixed("#trouble").hidden = true;
+  fixed("#trouble").replaceChildren();
 
   // Within a page the nodes stay, so that a click on a filter neither flashes nor loses the focus.
   if (path !== shownPath || !main.firstChild) {
@@ -43,10 +43,18 @@ function route() {
 }
 
 async function countQuestions() {
-  const { questions, more } = await get("/questions", { limit: 20 });
+  /** @type {import("./types.js").Inbox} */
+  const { questions, more } = await get("/questions", { limit: 1 });
   const waiting = questions.length + more;
-  Object.assign(fixed("#waiting"), { textContent: waiting, hidden: !waiting });
-  document.title = `${waiting ? `(${waiting}) ` : ""}llm-kit Studio`;
+  Object.assign(fixed("#waiting"), { textContent: waiting || "", hidden: !waiting });
+  nameTab();
+}
+
+/** Names the tab after the page's heading, so that tabs and the history can be told apart. */
+function nameTab() {
+  const [waiting, heading] = [fixed("#waiting").textContent, document.querySelector("h1")?.firstChild?.textContent];
+  const title = `${waiting ? `(${waiting}) ` : ""}${heading ? `${heading} · ` : ""}llm-kit Studio`;
+  if (document.title !== title) document.title = title;
 }
 
 /** @param {KeyboardEvent} event */
@@ -55,8 +63,11 @@ function shortcut(event) {
   if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "j" || event.key === "k") {
     const stops = /** @type {HTMLElement[]} */ ([...document.querySelectorAll(".stop")]);
-    const at = stops.findIndex((stop) => stop.contains(document.activeElement));
-    stops[Math.max(at + (event.key === "j" ? 1 : -1), 0)]?.focus();
+    const focused = stops.findIndex((stop) => stop.contains(document.activeElement));
+    const at = focused >= 0 ? focused : stops.findIndex((stop) => stop.ariaCurrent);
+    const next = stops[Math.max(at + (event.key === "j" ? 1 : -1), 0)];
+    next?.focus();
+    if (next?.closest(".units")) next.click(); // A unit opens beside its list, so it needs no Enter.
   }
   for (const target of document.querySelectorAll("[aria-keyshortcuts]:not([hidden])")) {
     if (target.ariaKeyShortcuts !== event.key) continue;
@@ -77,6 +88,7 @@ function enter(caller) {
   fixed("main").replaceChildren();
   addEventListener("hashchange", route);
   addEventListener("keydown", shortcut);
+  new MutationObserver(nameTab).observe(fixed("main"), { childList: true, subtree: true });
   route();
   live(new AbortController().signal, countQuestions, HIDDEN_MS);
 }
@@ -93,17 +105,21 @@ function askForToken(why) {
     h("p", {}, "Open the link that Studio printed when it started, or paste a token."),
     field("Token", h("input", { name: "token", type: "password", required: true, autocomplete: "off" }), "llm-kit token create NAME --scope read,approve"),
     h("div.actions", {}, h("button.primary", {}, "Sign in"))));
+  fixed("main input").focus();
 }
 
 async function start() {
   let why = "";
+  /** @type {string | undefined} */
   let secret;
   if (location.hash.startsWith(LINK)) {
     const code = location.hash.slice(LINK.length);
     history.replaceState(null, "", "#/runs");
     secret = await redeem(code).catch((/** @type {Error} */ error) => void (why = error.message));
   }
-  const caller = await signIn(secret).catch(() => null);
+  const caller = await signIn(secret).catch((/** @type {Error} */ error) => {
+    why ||= error instanceof Refusal && error.status === 401 ? "Your last sign-in has ended." : `Studio could not sign you in: ${error.message}`;
+  });
   if (caller) enter(caller);
   else askForToken(why);
 }

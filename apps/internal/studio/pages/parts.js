@@ -1,7 +1,7 @@
 // The pieces that several pages show.
 
 import { h } from "./dom.js";
-import { ago, count, duration, visible, words } from "./format.js";
+import { ago, count, duration, words } from "./format.js";
 
 /** @import { Check, Diff, Run } from "./types.js" */
 
@@ -22,10 +22,10 @@ export const badge = (state) => h("span.badge", { "data-tone": tone(state) }, wo
 export const when = (time) => h("time", { datetime: time, title: new Date(time).toLocaleString() }, ago(time));
 
 /** @param {string} text @returns {HTMLElement} */
-export const block = (text) => h("pre", { tabindex: 0 }, visible(text));
+export const block = (text) => h("pre", { tabindex: 0 }, text);
 
-/** @param {string} title @param {string} text @returns {HTMLElement} */
-export const empty = (title, text) => h("div.empty", {}, h("h2", {}, title), h("p", {}, text));
+/** @param {string} title @param {string} text @param {HTMLElement | false} [action] @returns {HTMLElement} */
+export const empty = (title, text, action) => h("div.empty", {}, h("h2", {}, title), h("p", {}, text), action);
 
 /** @param {Run} run @returns {HTMLElement} */
 export function meter({ state, progress: { total, done, failed } }) {
@@ -51,9 +51,21 @@ export function checkView(check, open) {
   const state = check.outcome === "interrupt_requested" ? "asked" : check.accepted ? "passed" : "failed";
   const output = [check.reason, check.stdout, check.stderr].filter(Boolean).join("\n");
   return h("details.fold", { open: open && output !== "" },
-    h("summary", {}, h("b", {}, "Check"), h("code", {}, visible(check.command?.join(" ") || "the answer's schema")),
+    h("summary", {}, h("b", {}, "Check"), h("code", {}, check.command?.join(" ") || "the answer's schema"),
       h("span.muted", {}, check.exit_code !== null && `exit ${check.exit_code} · `, duration(check.wall_ms)), badge(state)),
     block(output || "It printed nothing."));
+}
+
+/** A file with more lines is laid out only once it comes into view. */
+const LONG_DIFF = 300;
+
+/** @param {string[]} lines @returns {HTMLElement[]} Each with its number in the new file, if it is there. */
+function diffLines(lines) {
+  let next = 0;
+  return lines.map((line) => {
+    next = Number(/^@@ -\S+ \+(\d+)/.exec(line)?.[1] ?? next);
+    return h("span", { "data-mark": line[0], "data-line": line[0] === "+" || line[0] === " " ? next++ : null }, line, "\n");
+  });
 }
 
 /** @param {Diff} diff @returns {HTMLElement} One section for each file. */
@@ -64,9 +76,9 @@ export function diffView(diff) {
     const body = lines.filter((line, i) => (firstHunk >= 0 && i >= firstHunk) || !/^(index|---|\+\+\+) /.test(line));
     const marked = (/** @type {string} */ mark) => body.filter((line) => line[0] === mark).length;
     return h("details.fold", { open: true },
-      h("summary", {}, h("code", {}, visible(title.replace(/^diff --git a\/(.*) b\/\1$/, "$1"))),
+      h("summary", {}, h("code", {}, title.replace(/^diff --git a\/(.*) b\/\1$/, "$1")),
         h("span.added", {}, `+${marked("+")}`), h("span.removed", {}, `−${marked("-")}`)),
-      h("pre.diff", { tabindex: 0 }, body.map((line) => h("span", { "data-mark": line[0] }, visible(line), "\n"))));
+      h(body.length > LONG_DIFF ? "pre.diff.long" : "pre.diff", { tabindex: 0 }, diffLines(body)));
   });
   return h("div.stack", {}, files, diff.truncated && h("p.warning", {}, "The diff goes on, and only its start is shown."));
 }

@@ -9,8 +9,8 @@ import { empty, tabs } from "./parts.js";
 
 /** How many models get a colour of their own. */
 const COLOURS = 6;
-/** The sums read every charge of the period, so they are refreshed seldom. */
-const STALE_MS = 30_000;
+/** A line for each day, key and model can be many, so they are fetched seldom. */
+const STALE_MS = 5000;
 
 /** @param {SpendLine[]} lines @returns {number} */
 const sum = (lines) => lines.reduce((total, line) => total + line.spent_usd, 0);
