@@ -35,10 +35,7 @@ type Backends struct {
 // [route.Config].
 func NewRouter(backends Backends, wrap func(llm.Model) llm.Model) *route.Router {
 	keys := backends.Keys
-	// Any of these could turn up in a check's output, used by us or not.
-	for _, name := range KeyVariables(backends.Registry) {
-		keys.Redactor.Add(keys.Env.Get(name))
-	}
+	keys.learn(backends.Registry)
 	return route.New(route.Config{
 		Open: backends.Open, ListPrice: ListPrice, ListWindow: listWindow, Redactor: keys.Redactor, Wrap: wrap, Quotas: Quotas{keys.Env}, Door: backends.Door,
 	})

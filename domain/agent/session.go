@@ -191,7 +191,7 @@ func (l *loop) start(ctx context.Context, h *history, in *Input) (_ *Result, err
 		return nil, ErrNoTurn
 	}
 	if in != nil {
-		next := opening{Prompt: in.message(), Depth: l.cfg.MaxDepth, Calls: l.cfg.MaxCalls}
+		next := opening{Prompt: l.message(in), Depth: l.cfg.MaxDepth, Calls: l.cfg.MaxCalls}
 		if l.schema = in.Schema; in.Schema != nil {
 			next.Schema = in.Schema.Raw()
 		}
@@ -224,10 +224,11 @@ func (l *loop) open(ctx context.Context, h *history, next opening) (*turn, error
 	return h.begin(next), nil
 }
 
-func (in *Input) message() *llm.Message {
+// message leaves out our own keys, which belong neither in a store nor with another host.
+func (a *Agent) message(in *Input) *llm.Message {
 	m := &llm.Message{Role: llm.RoleUser}
 	if in.Text != "" {
-		m = llm.UserText(strings.ToValidUTF8(in.Text, "\uFFFD"))
+		m = llm.UserText(strings.ToValidUTF8(a.redactor.Known(in.Text), "\uFFFD"))
 	}
 	for _, image := range in.Images {
 		m.Parts = append(m.Parts, llm.Part{Kind: llm.PartImage, Image: image})
