@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -11,6 +12,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/apps/internal/wire"
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/domain/agent"
+	"github.com/llm-kit-go/llm-kit/domain/budget"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/ports/money"
@@ -44,8 +46,9 @@ turn, and Ctrl-D leaves. Without a terminal, each line of stdin is one prompt.
 With a PROMPT it answers once, and exits with 0 only for a whole answer. A - among
 the words stands for stdin.
 
-It asks before it uses the MCP servers of an llm_config.yaml that it merely found.
-To agree beforehand, name the file with --config.`,
+It asks before an llm_config.yaml that it merely found reaches an MCP server, or a
+metered model that is not in your registry. To agree beforehand, name the file
+with --config.`,
 		Example: `  llm-kit chat -m ollama/llama3.2
   llm-kit chat --session trip "What time is it in Tokyo?"`,
 		RunE: func(cmd *cobra.Command, words []string) (err error) {
@@ -70,7 +73,7 @@ To agree beforehand, name the file with --config.`,
 	flags.BoolVar(&o.resume, "resume", false, "go on with the session's unfinished turn")
 	flags.StringSliceVar(&o.approve, "approve", nil, "approve the waiting call `ID`, and go on")
 	flags.StringSliceVar(&o.reject, "reject", nil, "reject the waiting call `ID`, and go on")
-	budgetFlag(cmd, &o.limit, "cap the session's spend at `USD`, or none")
+	budgetFlag(cmd, &o.limit, "cap the session's spend at `USD`, or none (a new session's default is 5)")
 	consentFlags(cmd, &o.consent)
 	a.recordFlag(cmd)
 	a.storeFlag(cmd)
@@ -82,8 +85,7 @@ func (a *app) runChat(ctx context.Context, o *chatOptions) error {
 	if err != nil {
 		return err
 	}
-	connected := slices.DeleteFunc(slices.Clone(cfg.MCPServers), func(s toolserver.Server) bool { return len(s.AllowedTools) == 0 })
-	if err := a.confirmFound(ctx, cfg, connected...); err != nil {
+	if err := a.confirmChat(ctx, cfg, o); err != nil {
 		return err
 	}
 	if !cfg.Found && o.config == "" { // A variable named it, and the next shell may lack that.
@@ -91,9 +93,6 @@ func (a *app) runChat(ctx context.Context, o *chatOptions) error {
 	}
 	if len(o.models) > 0 {
 		cfg.Models = o.models
-	}
-	if o.limit != nil {
-		cfg.Budget = kit.SessionCap(*o.limit)
 	}
 	var opts kit.Options
 	if opts.Consent, err = a.settings.Env.Consent(o.consent); err != nil {
@@ -108,19 +107,51 @@ func (a *app) runChat(ctx context.Context, o *chatOptions) error {
 	}
 	// A single answer that nobody can come back to leaves nothing behind.
 	if o.prompt != "" && o.session == "" && len(cfg.Approve) == 0 {
+		cfg.Budget = a.chatCap(cfg, o, nil)
 		return wire.Run(ctx, a.settings, talk)
 	}
 	a.settings.CreateStore = !o.resumes()
 	return wire.Run(ctx, a.settings, func(backends kit.Backends, router *route.Router, servers toolserver.Connector, sessions store.Store) error {
-		// Only --budget raises a session's cap. A file may be another's, or not the one that it began with.
-		if session, err := sessions.Run(ctx, o.session); err == nil && o.limit == nil {
-			cfg.Budget = min(cfg.Budget, session.Cap)
-		} else if err != nil && !errors.Is(err, store.ErrNoRun) {
+		switch session, err := sessions.Run(ctx, o.session); {
+		case err == nil:
+			cfg.Budget = a.chatCap(cfg, o, &session)
+		case errors.Is(err, store.ErrNoRun):
+			cfg.Budget = a.chatCap(cfg, o, nil)
+		default:
 			return err
 		}
 		opts.Store = sessions
 		return talk(backends, router, servers)
 	})
+}
+
+// confirmChat asks about all that a config which was only found would do.
+func (a *app) confirmChat(ctx context.Context, cfg kit.Config, o *chatOptions) error {
+	connected := slices.DeleteFunc(slices.Clone(cfg.MCPServers), func(s toolserver.Server) bool { return len(s.AllowedTools) == 0 })
+	asks := serverAsks(connected...)
+	// A consent flag is the user's own word on metered models, and the call path holds to it.
+	if cfg.Found && len(o.models) == 0 && !o.consent.OptedIn() {
+		models, err := modelAsks(a.settings.Env, cfg.Models)
+		if err != nil {
+			return err
+		}
+		asks = append(asks, models...)
+	}
+	return a.confirmFound(ctx, cfg, asks)
+}
+
+// chatCap returns the [kit.Config.Budget] of a stored session, or with nil of a new one.
+func (a *app) chatCap(cfg kit.Config, o *chatOptions, session *store.Run) money.USD {
+	switch {
+	case o.limit != nil:
+		return kit.SessionCap(*o.limit)
+	case session != nil: // The file may be another's, or not the one that it began with.
+		return min(cfg.Budget, session.Cap)
+	case cfg.Found && cfg.Budget > budget.DefaultCap:
+		a.notef("The cap is %s, as a file that was only found cannot raise it: name the file with --config, or give --budget.", budget.DefaultCap)
+		return budget.DefaultCap
+	}
+	return cmp.Or(cfg.Budget, budget.DefaultCap)
 }
 
 // talk builds the agent and holds the conversation.

@@ -7,28 +7,25 @@ import (
 	"io"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/llm-kit-go/llm-kit/apps/kit"
+	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/ports/secret"
 	"github.com/llm-kit-go/llm-kit/ports/toolserver"
 )
 
-// confirmFound asks before servers of a config that nobody named are reached. It
-// may have come with a clone, and then its allow_host_execution and allowed_hosts
-// are a stranger's word.
-func (a *app) confirmFound(ctx context.Context, cfg kit.Config, servers ...toolserver.Server) error {
-	var asks []string
-	for _, server := range servers {
-		asks = append(asks, "  "+visible(server.Name)+": "+serverAsk(server))
-	}
+// confirmFound asks before a config that nobody named does these things. It may have
+// come with a clone, and then its allow_host_execution and allowed_hosts are a stranger's word.
+func (a *app) confirmFound(ctx context.Context, cfg kit.Config, asks []string) error {
 	if !cfg.Found || len(asks) == 0 {
 		return nil
 	}
 	// Not redacted: what looks like a secret may be the very part to read.
-	fmt.Fprintf(a.stderr, "%s was found here, and its MCP servers would:\n%s\n", visible(cfg.Path), strings.Join(asks, "\n"))
+	fmt.Fprintf(a.stderr, "%s was found here, and would:\n  %s\n", visible(cfg.Path), strings.Join(asks, "\n  "))
 	refusal := exit(exitUsage, fmt.Errorf("nothing was started. If you trust the file, name it: --config %s", shellWord(strings.TrimPrefix(cfg.Path, a.settings.Env.Dir+string(filepath.Separator)))))
 	input := newLineReader(a.stdin, a.stderr)
 	if !input.interactive() {
@@ -44,6 +41,37 @@ func (a *app) confirmFound(ctx context.Context, cfg kit.Config, servers ...tools
 		return refusal
 	}
 	return nil
+}
+
+func serverAsks(servers ...toolserver.Server) (asks []string) {
+	for _, server := range servers {
+		asks = append(asks, serverAsk(server)+", for the MCP server "+visible(server.Name))
+	}
+	return asks
+}
+
+// modelAsks names the metered models among ids to which the user has not agreed: by
+// an entry or a default in their registry, or by their consent policy.
+func modelAsks(env kit.Env, ids []string) (asks []string, err error) {
+	registry, err := kit.LoadRegistry(env)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		e, err := registry.Lookup(id) // Building the agent reports an unknown id, with its line.
+		own := id == registry.Default || slices.ContainsFunc(registry.Own(), func(own route.Entry) bool { return own.ID == id })
+		if err == nil && !own && !e.IsHarness() && e.Class().Class == route.Metered {
+			asks = append(asks, "send your conversation to "+visible(id)+", at your cost")
+		}
+	}
+	if len(asks) == 0 {
+		return nil, nil
+	}
+	policy, err := kit.LoadConsent(env)
+	if err != nil || policy.Rule("", route.Metered).Allowed {
+		return nil, err
+	}
+	return asks, nil
 }
 
 // serverAsk says what connecting to a server would do that needs consent.

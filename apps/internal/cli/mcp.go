@@ -33,7 +33,7 @@ It exits with 1 if the server cannot be reached, or lacks one of its allowed too
 			server, err := findToolServer(cfg, args[0])
 			// To name a server is to agree that it is reached, but not that it gets a key.
 			if err == nil && sendsCredential(server) {
-				err = a.confirmFound(cmd.Context(), cfg, server)
+				err = a.confirmFound(cmd.Context(), cfg, serverAsks(server))
 			}
 			if err != nil {
 				return err
