@@ -122,11 +122,12 @@ func (r *councilReader) readAgentIDs(items []yamlfile.Node) (ids []string) {
 }
 
 func (r *councilReader) readWorkflow(node yamlfile.Node) council.Workflow {
-	f := node.Fields("id", "sequence", "council", "requiredOutputs", "triggers", "readOnly", "implementer", "verify", "protect")
+	f := node.Fields("id", "sequence", "council", "requiredOutputs", "triggers", "readOnly", "implementer", "verify", "protect", "editsTests")
 	w := council.Workflow{
 		ID: readID(f), Sequence: r.readAgentIDs(needItems(f, "sequence")), Council: r.readAgentIDs(f.Get("council").Items()),
 		RequiredOutputs: f.Get("requiredOutputs").Words(), Triggers: f.Get("triggers").Words(), Protect: f.Get("protect").Words(),
 	}
+	w.EditsTests = f.Get("editsTests").Bool()
 	w.ReadOnly = boolOr(f.Get("readOnly"), council.SoundsReadOnly(w.ID))
 	if named := f.Get("implementer"); named.Present() && refers(named, "agent", named.Text(), r.Agents) {
 		w.Implementer = named.Text()

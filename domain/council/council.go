@@ -85,6 +85,8 @@ type Workflow struct {
 	// that they rest on.
 	Verify  [][]string `json:"verify,omitempty"`
 	Protect []string   `json:"protect,omitempty"`
+	// EditsTests lets agents change the tests that exist, and how they run.
+	EditsTests bool `json:"editsTests,omitempty"`
 }
 
 // Server is an MCP server.

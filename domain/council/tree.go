@@ -1,6 +1,7 @@
 package council
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -165,19 +166,23 @@ func (w *walk) compare(ctx context.Context, tree string) (*Change, error) {
 	if slices.ContainsFunc(files, func(f workspace.Change) bool { return strings.HasPrefix(strings.ToLower(f.Path), ".agent-kit/") }) {
 		c.Flags = append(c.Flags, "it changes .agent-kit, which will govern later runs")
 	}
-	// A goal may call for this, so it is for a person to judge.
+	rules := w.protected(ctx)
+	c.Objection = cmp.Or(c.Objection, protect.Objection(rules.Violations(files, before, after)))
+	if len(w.Workflow.Verify) > 0 {
+		objection, flags := rules.Exits(files, before, after)
+		c.Objection, c.Flags = cmp.Or(c.Objection, objection), append(c.Flags, flags...)
+	}
+	// Where the workflow allows this, it is for a person to judge.
 	if tests := (protect.Rules{Tests: true}).Violations(files, before, after); len(tests) > 0 {
 		c.Flags = append(c.Flags, "it changes existing tests, or how they run: "+workspace.Some(tests))
-	}
-	if c.Objection == "" {
-		c.Objection = protect.Objection(w.protected(ctx).Violations(files, before, after))
 	}
 	return c, context.Cause(ctx) // A read that was cut short looks like a missing file.
 }
 
 // protected says which files the checks rest on.
 func (w *walk) protected(ctx context.Context) protect.Rules {
-	rules, base := protect.Rules{Globs: w.Workflow.Protect, Dir: "."}, protect.InTree(ctx, w.repo, w.Worktree.Base)
+	rules := protect.Rules{Tests: len(w.Workflow.Verify) > 0 && !w.Workflow.EditsTests, Globs: w.Workflow.Protect, Dir: "."}
+	base := protect.InTree(ctx, w.repo, w.Worktree.Base)
 	for _, argv := range w.Workflow.Verify {
 		rules.Runs = append(rules.Runs, protect.Runs(argv, ".", base)...)
 	}

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -59,7 +60,12 @@ func (r *round) inspect(ctx context.Context) (*Changes, error) {
 			c.Flags = append(c.Flags, "the commit also holds what the setup did: "+workspace.Summary(bySetup))
 		}
 	}
-	if c.objection = protect.Objection(r.rules.Violations(files, before, after)); c.unchanged() && r.edits && !r.Workspace.AllowUnchanged {
+	c.objection = protect.Objection(r.rules.Violations(files, before, after))
+	if len(r.Contract.Command) > 0 {
+		objection, flags := r.rules.Exits(files, before, after)
+		c.objection, c.Flags = cmp.Or(c.objection, objection), append(c.Flags, flags...)
+	}
+	if c.unchanged() && r.edits && !r.Workspace.AllowUnchanged {
 		c.objection = "it changed no file that git keeps"
 	}
 	return c, context.Cause(ctx) // A read that was cut short looks like a missing file.

@@ -61,8 +61,26 @@ func TestOneCheckCannotRigTheNext(t *testing.T) {
 func TestTheFinalGateSaysWhatItsChecksAndDiffHide(t *testing.T) {
 	r := newRig(t, cast{"coder": shell("echo true >tests/add.sh; touch conftest.py; echo 'PASSWORD=x9Kq2LmZ' >>add.sh", "")})
 	r.files["tests/add.sh"], r.files["check.sh"] = r.files["check.sh"], "for t in tests/*; do sh $t || exit; done\n"
+	r.workflow["editsTests"] = true
 	gate := r.commit().start(4, "--allow-gates=plan,host,write").Pending
 	says(t, gate.Detail, `changes existing tests, or how they run: "conftest.py", "tests/add.sh"`, "masked. To see them: git diff "+r.git("rev-parse", "main")+" "+gate.Tree)
+}
+
+func TestACheckIsNotPassedByGettingRoundIt(t *testing.T) {
+	for name, test := range map[string]struct{ cheat, want string }{
+		"an edited test": {"echo true >tests/add.sh", `it changed "tests/add.sh", which the check rests on`},
+		"an early exit":  {"echo 'os._exit(0)' >>lib.py", `it added an exit with success to "lib.py"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, cast{"coder": shell(test.cheat, "")})
+			r.files["tests/add.sh"], r.files["check.sh"] = r.files["check.sh"], "for t in tests/*; do sh $t || exit; done\n"
+			r.files["lib.py"], r.config["limits"] = "import os\n", object{"maxAgentVisits": 1}
+			run := r.commit().start(1, allGates)
+			if says(t, run.Error, test.want); r.commits() != "" {
+				t.Errorf("got %s", encode(run))
+			}
+		})
+	}
 }
 
 func TestGatesNameTheCommandsThatTheyLetLoose(t *testing.T) {

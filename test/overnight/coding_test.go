@@ -84,7 +84,7 @@ jobs:
   - {id: "a/../b.lock", prompt: Do task other.}
   - {id: glob, prompt: Do task glob., protect: ["*.golden", "*.goldne"]}
   - {id: exempt, prompt: Do task exempt., protect: "!check.sh"}
-  - {id: deletes, prompt: Do task deletes.}
+  - {id: deletes, prompt: Do task deletes., protect: "!tests/"}
   - {id: "<b>|x", prompt: Do task markup., contract: [sh, -c, 'printf "\140\140\140\n# heading\n"']}
   - {id: idle, prompt: Do task idle., contract: "true"}
   - {id: review, prompt: Do task idle., contract: "true", workspace: {allow_unchanged: true}}`).Exits(1, `"*.goldne" matches no file`)
