@@ -135,8 +135,8 @@ func (s *stream) readResult(t *codingcli.Transcript, e *event) {
 		t.AddUsage(llm.Usage{Input: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output, Reasoning: u.Thinking})
 	}
 	t.Ended, t.RawFinish = true, e.StopReason
-	// A failed call still has the subtype "success".
-	if e.IsError || e.Subtype != "success" || e.StopReason == "max_tokens" || e.StopReason == "refusal" {
+	// A failed call still has the subtype "success", and so has an answer that is not whole.
+	if e.IsError || e.Subtype != "success" || e.ending() != llm.FinishStop {
 		t.Failure = s.failure(e)
 		if e.StopReason == "stop_sequence" { // Claude Code puts this on the messages that it makes up.
 			t.RawFinish = e.APIError
@@ -153,8 +153,16 @@ func (s *stream) readResult(t *codingcli.Transcript, e *event) {
 	}
 }
 
+// ending returns what the result's stop reason means. It has none if no model spoke.
+func (e *event) ending() llm.Finish {
+	return wire.Meaning(wire.Text(cmp.Or(e.StopReason, "end_turn")))
+}
+
 func (s *stream) failure(e *event) *llm.Error {
 	message := cmp.Or(strings.Join(e.Errors, "; "), e.Result, e.Subtype)
+	if !e.IsError && e.Subtype == "success" && e.ending() == "" {
+		return wire.UnknownFinish(wire.Text(e.StopReason))
+	}
 	kind := s.kind(e, message)
 	if kind == "" {
 		return codingcli.Rejection(e.APIStatus, nil, message)
@@ -170,9 +178,9 @@ func (s *stream) failure(e *event) *llm.Error {
 // kind returns "" where the HTTP status is the best guide.
 func (s *stream) kind(e *event, message string) llm.ErrorKind {
 	switch {
-	case e.StopReason == "refusal":
+	case e.ending() == llm.FinishRefusal:
 		return llm.Refused
-	case e.StopReason == "max_tokens", e.APIError == "max_output_tokens",
+	case e.ending() == llm.FinishLength, e.APIError == "max_output_tokens",
 		e.Subtype == "error_max_budget_usd", e.Subtype == "error_max_turns":
 		return llm.CutOff
 	case e.Subtype == "error_max_structured_output_retries":

@@ -28,6 +28,8 @@ func Rejection(status int, header http.Header, body []byte) *llm.Error {
 	e.Message = cmp.Or(c.message, http.StatusText(status), "the provider gave no reason")
 	e.RetryAfter = max(retryAfter(header), c.wait)
 	e.Kind = classify(status, c.words, e.RetryAfter > 0 || header.Get("Retry-After") != "")
+	// OpenAI and Anthropic say so when a failure would only come again.
+	e.Final = header.Get("X-Should-Retry") == "false"
 	// These come from a proxy that gave up waiting, while the model may have gone on.
 	e.Unbilled = !slices.Contains([]int{408, 502, 504, 524}, status)
 	return e
@@ -193,9 +195,9 @@ func classifyThrottling(words string, toldToWait bool) llm.ErrorKind {
 
 func classifyForbidden(words string) llm.ErrorKind {
 	switch {
-	case says(words, "moderation", "flagged"):
+	case says(words, "moderation", "flagged", "guardrail", "request blocked"):
 		return llm.BadRequest // It is about this request, and must not halt the account.
-	case says(words, badKey...):
+	case says(words, badKey...), says(words, "region", "country"):
 		return llm.Auth
 	}
 	return llm.NoCredit

@@ -20,6 +20,8 @@ func TestRejection(t *testing.T) {
 		{400, `{"error":{"code":400,"message":"Bad.","status":"INVALID_ARGUMENT","details":[{"reason":"API_KEY_INVALID"}]}}`, llm.Auth},
 		{403, `{"error":{"type":"permission_error","message":"No."}}`, llm.Auth},
 		{403, `{"error":{"message":"Your input was flagged."}}`, llm.BadRequest},
+		{403, `{"error":{"code":403,"message":"Request blocked: prompt injection patterns detected"}}`, llm.BadRequest},
+		{403, `{"error":{"code":403,"message":"This model is not available in your region."}}`, llm.Auth},
 		{402, ``, llm.NoCredit},
 		{429, `{"error":{"code":"insufficient_quota","message":"Check your plan."}}`, llm.NoCredit},
 		{400, `{"error":{"type":"invalid_request_error","message":"Your credit balance is too low."}}`, llm.NoCredit},
@@ -40,6 +42,12 @@ func TestRejection(t *testing.T) {
 		if e.Kind != c.want || e.Status != c.status || e.Message == "" || e.Unbilled == (c.status == 502 || c.status == 408) {
 			t.Errorf("%d %s gave %+v, want %s", c.status, c.body, e, c.want)
 		}
+	}
+}
+
+func TestAProviderCanRuleOutAnotherTry(t *testing.T) {
+	for value, want := range map[string]bool{"false": true, "true": false, "": false} {
+		equal(t, "final with "+value, wire.Rejection(500, http.Header{"X-Should-Retry": {value}}, nil).Final, want)
 	}
 }
 

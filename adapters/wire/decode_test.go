@@ -103,7 +103,7 @@ func TestFault05ErrorsUnderSuccess(t *testing.T) {
 	failure(t, "openai-responses", `{"status":"in_progress","output":[]}`, llm.Truncated, "in_progress")
 	failure(t, "openrouter", wiretest.Data(`{"choices":[{"finish_reason":"error","error":{"code":502,"message":"boom"}}]}`), llm.Server, "boom")
 	failure(t, "deepseek", wiretest.Chat().Finish("insufficient_system_resource", "null"), llm.Server, "insufficient_system_resource")
-	for _, word := range []string{"MALFORMED_FUNCTION_CALL", "OTHER", "A_NEW_REASON"} {
+	for _, word := range []string{"MALFORMED_FUNCTION_CALL", "OTHER"} {
 		failure(t, "gemini", wiretest.Gemini().Text("Hel")+wiretest.Gemini().Finish(word, "null"), llm.Server, word)
 	}
 }
@@ -168,7 +168,7 @@ func TestCutsAndRefusalsAreNeverAStop(t *testing.T) {
 func TestFault08BentTypes(t *testing.T) {
 	for _, c := range []struct{ kind, body, rawFinish string }{
 		{"openai", `{"id":7,"created":"now","model":3,"error":null,"choices":[{"index":"0","message":{"content":"Hello","tool_calls":{}},"finish_reason":"eos"}]}`, "eos"},
-		{"openai", `{"choices":[{"message":{"content":[{"type":"text","text":"Hel"},{"type":"text","text":"lo"}]},"finish_reason":1}],"usage":[]}`, "1"},
+		{"openai", `{"choices":[{"message":{"content":[{"type":"text","text":"Hel"},{"type":"text","text":"lo"}]},"finish_reason":"null"}],"usage":[]}`, ""},
 		{"openai", "\n\n " + `{"choices":[{"message":{"content":"Hello"}}]}`, ""},
 		{"openai", wiretest.Data(`{"choices":[{"delta":{"content":"Hello"},"finish_reason":"eos"}]}`), "eos"},
 		{"openai", wiretest.Chat().Text("Hello") + wiretest.Data(`{"choices":[{"message":{"content":"Hello"},"finish_reason":"stop"}]}`), "stop"},

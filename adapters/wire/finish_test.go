@@ -22,3 +22,13 @@ func TestACoinedFinishReasonIsJudgedByItsWording(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUnknownFinishReasonIsNoAnswer(t *testing.T) {
+	for _, d := range []wiretest.Dialect{wiretest.Chat(), wiretest.Messages(), wiretest.Gemini()} {
+		for _, word := range []string{"preempted", "unknown", "NO_IMAGE"} {
+			failure(t, d.Kind, d.Text("Half an ans")+d.Finish(word, d.Usage(5, 0, 3))+d.End, llm.Malformed, word)
+		}
+	}
+	m := wiretest.Messages()
+	equal(t, "a summary in place of an answer", answer(t, m.Kind, m.Text("So far")+m.Finish("compaction", "null")+m.End).Finish, llm.FinishLength)
+}

@@ -98,7 +98,7 @@ func (in *Inbound) note(name, value []byte) {
 		case "additional_tools":
 			in.toolsInInput = true
 		default:
-			in.suspect = in.suspect || isUnmeasured(kind) || callsModel(kind)
+			in.suspect = in.suspect || !isMeasured(kind)
 		}
 	case "url", "image_url", "ttl":
 		in.suspect = in.suspect || unbounded(name, value) != ""
@@ -109,26 +109,23 @@ func (in *Inbound) note(name, value []byte) {
 	}
 }
 
-// clientTools start the types of tool that the client runs. Any other type may be
-// run, and billed for, by the provider.
-var clientTools = []string{"function", "custom", "namespace", "local_shell", "apply_patch", "bash_", "text_editor_", "computer", "memory_"}
-
 // HostedTool returns the type of a tool on offer that the provider would run, if there is one.
-func (in *Inbound) HostedTool() string {
-	hosted := hostedTool(in.Fields.Get("tools"))
+// It passes over the types in except.
+func (in *Inbound) HostedTool(except ...string) string {
+	hosted := hostedTool(in.Fields.Get("tools"), except)
 	if in.toolsInInput {
 		var items []struct {
 			Tools json.RawMessage `json:"tools"`
 		}
 		_ = Unmarshal(in.Fields.Get("input"), &items) // It has been checked.
 		for _, item := range items {
-			hosted = cmp.Or(hosted, hostedTool(item.Tools))
+			hosted = cmp.Or(hosted, hostedTool(item.Tools, except))
 		}
 	}
 	return hosted
 }
 
-func hostedTool(list []byte) string {
+func hostedTool(list []byte, except []string) string {
 	if !Present(list) {
 		return ""
 	}
@@ -147,7 +144,7 @@ func hostedTool(list []byte) string {
 			if kind == "tool_search" && string(fields.Get("execution")) == `"client"` {
 				continue
 			}
-			if kind != "" && !slices.ContainsFunc(clientTools, func(prefix string) bool { return strings.HasPrefix(kind, prefix) }) {
+			if kind != "" && !isClientTool([]byte(kind)) && !slices.Contains(except, kind) {
 				return kind
 			}
 		}

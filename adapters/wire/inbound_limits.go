@@ -5,22 +5,24 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/llm-kit-go/llm-kit/adapters/wire/jsonscan"
 )
 
 // freeForm names the objects that hold a client's own data, in which a word such
 // as "file" means nothing to the provider: a call's arguments, schemas and labels.
-var freeForm = []string{"input", "parameters", "input_schema", "schema", "metadata"}
+var freeForm = []string{
+	"input", "parameters", "input_schema", "schema", "metadata",
+	"output_schema", "arguments", "action", "operation", "client_metadata", "chat_template_kwargs", "structured_outputs",
+}
 
 // Unbounded says what within the request, passed on as it is, could cost more than
-// its size and its output cap show. It returns "" if nothing could.
-func (in *Inbound) Unbounded() (why string) {
-	if hosted := in.HostedTool(); hosted != "" {
+// its size and its output cap show. It returns "" if nothing could. The user
+// vouches for the types in free.
+func (in *Inbound) Unbounded(free []string) (why string) {
+	if hosted := in.HostedTool(free...); hosted != "" {
 		return fmt.Sprintf("its tool of type %.80q is run and billed by the provider: leave it out", hosted)
-	}
-	if in.suspect {
-		jsonscan.Walk(in.Body, func(name, value []byte) { why = cmp.Or(why, unbounded(name, value)) }, freeForm...)
 	}
 	if edits := in.Fields.Get("context_management"); edits != nil {
 		jsonscan.Walk(edits, func(_, value []byte) {
@@ -29,6 +31,13 @@ func (in *Inbound) Unbounded() (why string) {
 			}
 		})
 	}
+	if in.suspect {
+		jsonscan.Walk(in.Body, func(name, value []byte) {
+			if found := unbounded(name, value); found != "" && !slices.Contains(free, string(jsonscan.Text(value))) {
+				why = cmp.Or(why, found)
+			}
+		}, freeForm...)
+	}
 	return cmp.Or(why, in.storedItem())
 }
 
@@ -36,7 +45,8 @@ func (in *Inbound) Unbounded() (why string) {
 func unbounded(name, value []byte) string {
 	switch string(name) {
 	case "type":
-		if kind := jsonscan.Text(value); isUnmeasured(kind) {
+		// HostedTool has judged who runs a search for tools.
+		if kind := jsonscan.Text(value); !isMeasured(kind) && string(kind) != "tool_search" {
 			return unmeasured(string(kind))
 		}
 	case "url", "image_url": // Some services take a document or a recording in a picture's place.
@@ -52,18 +62,8 @@ func unbounded(name, value []byte) string {
 	return ""
 }
 
-// isUnmeasured reports whether the size of such content says nothing of its tokens.
-func isUnmeasured(kind []byte) bool {
-	switch string(kind) {
-	case "document", "document_url", "file", "file_url", "input_file", "container_upload", "item_reference",
-		"audio", "audio_url", "input_audio", "video", "video_url", "input_video":
-		return true
-	}
-	return false
-}
-
 func unmeasured(kind string) string {
-	return fmt.Sprintf("the tokens of its %.80q content cannot be bounded: send text or images", kind)
+	return fmt.Sprintf("the tokens of its %.80q content cannot be bounded: send text, images and your own tools", kind)
 }
 
 // storedItem judges the items that stand, by their id alone, for what the provider has stored.

@@ -22,7 +22,7 @@ func Judge(fields jsonscan.Members, body []byte, d Decoder, bare bool) (*llm.Usa
 	r, finished, doubtful := d.Reply(), bare, hasValue(body, `"error"`)
 	fields, err := jsonscan.Object(fields, body, func(name, value []byte) {
 		if string(name) == "finish_reason" || string(name) == "stop_reason" || string(name) == "status" {
-			finished, doubtful = true, doubtful || Meaning(Text(jsonscan.Text(value)), "") == ""
+			finished, doubtful = true, doubtful || Meaning(Text(jsonscan.Text(value))) == ""
 		}
 	})
 	switch body = bytes.TrimSpace(body); {

@@ -95,23 +95,30 @@ func (r *Reply) Count(c Counts) {
 	}
 }
 
-// Finish takes the provider's word for why the answer ended. A blank is
-// ignored, and a word that reports a failure is returned as one.
-func (r *Reply) Finish(word Text) error { return r.FinishAs(Meaning(word, llm.FinishStop), word) }
-
-// FinishAs is [Reply.Finish] where the dialect decides what the word means. No
-// meaning is a failure.
-func (r *Reply) FinishAs(meaning llm.Finish, word Text) error {
+// Finish takes the provider's word for why the answer ended. A blank is ignored.
+// A word that reports a failure is returned as one, and so is an unknown word.
+func (r *Reply) Finish(word Text) error {
+	meaning, known := meaningOf(word)
 	switch {
-	case word == "":
-	case r.finish == llm.FinishLength || r.finish == llm.FinishRefusal: // A later "stop" does not make it whole.
+	case word == "" || word == "null":
+	case r.finish == llm.FinishLength || r.finish == llm.FinishRefusal:
+	case !known:
+		r.rawFinish = string(word)
+		return UnknownFinish(word)
 	case meaning == "":
 		r.rawFinish = string(word)
 		return Errorf(llm.Server, "the provider gave up on the reply, with the reason %q", word)
 	default:
-		r.finish, r.rawFinish = meaning, string(word)
+		r.FinishAs(meaning, word)
 	}
 	return nil
+}
+
+// FinishAs is [Reply.Finish] where the dialect decides what the word means.
+func (r *Reply) FinishAs(meaning llm.Finish, word Text) {
+	if r.finish != llm.FinishLength && r.finish != llm.FinishRefusal { // A later "stop" does not make it whole.
+		r.finish, r.rawFinish = meaning, string(word)
+	}
 }
 
 // Refuse marks the text as a refusal, whatever finish reason follows.

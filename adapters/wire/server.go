@@ -72,7 +72,7 @@ func WrittenArguments(c *llm.ToolCall) string {
 
 // Ending is why a reply ended, as a client must see it. A cut counts before the calls that it left.
 func Ending(resp *llm.Response) llm.Finish {
-	if raw := Meaning(Text(resp.RawFinish), ""); raw == llm.FinishLength || raw == llm.FinishRefusal {
+	if raw := Meaning(Text(resp.RawFinish)); raw == llm.FinishLength || raw == llm.FinishRefusal {
 		return raw
 	}
 	return resp.Finish

@@ -33,13 +33,13 @@ func harmless(name, value string) bool {
 	case "user", "metadata", "client_metadata", "safety_identifier", "store":
 	case "prompt_cache_key", "prompt_cache_retention", "cache_control", "context_management":
 	default:
-		return IsDefault(name, value)
+		return isDefault(name, value)
 	}
 	return true
 }
 
-// IsDefault reports whether a field of a request is at the value that it has when left out.
-func IsDefault(name, value string) bool {
+// isDefault reports whether a field of a request is at the value that it has when left out.
+func isDefault(name, value string) bool {
 	switch name {
 	case "n", "best_of":
 		return value == "1"

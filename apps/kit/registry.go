@@ -21,6 +21,7 @@ const maxCount = math.MaxInt32
 var (
 	commonKeys = []string{
 		"kind", "harness", "model", "name", "tier", "family", "conserve_usage", "effort", "reasoning_effort", "rate_limit", "endpoint",
+		"free_fields",
 	}
 	httpKeys = []string{
 		"base_url", "dialect", "key_env", "key_file", "key_ref", "price", "billing", "context_window", "max_output_tokens", "cap_field",
@@ -86,6 +87,7 @@ func (r *entryReader) read(node yamlfile.Node) route.Entry {
 	if conserve := f.Get("conserve_usage"); conserve.Present() && (conserve.IsMap() || conserve.Bool()) {
 		conserve.Fail("conserve_usage is not supported: remove it. Models are tried in the order given, and one whose quota is spent is passed over until its reset")
 	}
+	e.FreeFields = f.Get("free_fields").Words()
 	limit := f.Get("rate_limit").Fields("requests_per_minute", "tokens_per_minute")
 	e.Limit.Requests = int64(limit.Get("requests_per_minute").Int(1, maxCount))
 	e.Limit.Tokens = int64(limit.Get("tokens_per_minute").Int(1, maxCount))

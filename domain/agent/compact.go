@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,8 +16,15 @@ import (
 // NoTokenLimit is the MaxTokens that sends a conversation of any size.
 const NoTokenLimit = -1
 
-// defaultWindow is assumed of a model whose entry names no context window.
-const defaultWindow = 128_000
+const (
+	// defaultWindow is assumed of a model whose context window is neither declared nor listed.
+	defaultWindow = 128_000
+	// widestListed limits a listed window. Past it several makers charge double, and
+	// some count in it the room for output that no prompt may take.
+	widestListed = 200_000
+	// maxShrinks takes the default window down to the 4,000 tokens of a small local server.
+	maxShrinks = 5
+)
 
 // Compaction says how much of a long conversation the model is shown. The
 // transcript stays whole, and a call is never parted from its result.
@@ -24,8 +32,8 @@ const defaultWindow = 128_000
 // The zero value fits each request to the model's context window: it clips
 // oversized results, and then leaves out the oldest rounds.
 type Compaction struct {
-	// MaxTokens is the context window. Zero means the least that the models'
-	// entries name, or 128,000.
+	// MaxTokens is the context window. Zero means the least of the models' windows:
+	// the entry's own, else the listed one up to 200,000, else 128,000.
 	MaxTokens int
 	// MaxTurns, if set, shows only the latest turns, the current one included.
 	MaxTurns int
@@ -40,9 +48,10 @@ func (a *Agent) contextWindow() int {
 	if set := a.cfg.Compaction.MaxTokens; set != 0 {
 		return set
 	}
-	window := cmp.Or(a.cfg.Models[0].ContextWindow, defaultWindow)
+	window := math.MaxInt
 	for i := range a.cfg.Models {
-		window = min(window, cmp.Or(a.cfg.Models[i].ContextWindow, defaultWindow))
+		e := &a.cfg.Models[i]
+		window = min(window, cmp.Or(e.ContextWindow, min(a.cfg.Router.Window(e), widestListed), defaultWindow))
 	}
 	return window
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/llm-kit-go/llm-kit/domain/agent"
+	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 	"github.com/llm-kit-go/llm-kit/ports/llm/llmtest"
 )
@@ -93,7 +94,7 @@ func TestFieldFault33TheNewestRoundIsTooLarge(t *testing.T) {
 	equal(t, "the session goes on", outline(lastRequest(model).Messages), "first A third")
 }
 
-func TestFieldFault33AProviderRefusalIsTriedOnceMore(t *testing.T) {
+func TestFieldFault33AProviderRefusalIsTriedAFewTimesMore(t *testing.T) {
 	overflow := llmtest.Fail(&llm.Error{Kind: llm.ContextLength, Unbilled: true})
 	cfg := agent.Config{Tools: tools(says("big", tokens(20000)))}
 	s, model := start(t, cfg, calls("big"), overflow, llmtest.Text("ok"))
@@ -103,7 +104,51 @@ func TestFieldFault33AProviderRefusalIsTriedOnceMore(t *testing.T) {
 	s, model = start(t, cfg, calls("big"), overflow.Forever())
 	_, err := query(t, s, "go", agent.TooLarge)
 	equal(t, "ErrTooLarge", errors.Is(err, agent.ErrTooLarge), true)
-	equal(t, "requests", len(model.Requests()), 3)
+	equal(t, "a few requests", len(model.Requests()) > 3 && len(model.Requests()) <= 7, true)
+
+	s, model = start(t, cfg, calls("big"), llmtest.Fail(&llm.Error{Kind: llm.ContextLength}).Forever())
+	_, _ = query(t, s, "go", agent.TooLarge)
+	equal(t, "requests that may have been paid for", len(model.Requests()), 3)
+}
+
+func TestASmallServerIsFittedThoughItsWindowIsUnknown(t *testing.T) {
+	s, _ := start(t, agent.Config{Tools: tools(says("big", tokens(100_000)))}, calls("big"),
+		llmtest.Func(func(_ context.Context, req llm.Request) llmtest.Step {
+			if size(req) > 4096 {
+				return llmtest.Fail(&llm.Error{Kind: llm.ContextLength, Unbilled: true})
+			}
+			return llmtest.Text("ok")
+		}).Forever())
+	answer(t, s, "go")
+}
+
+func TestTheWindowIsTheModelsOwn(t *testing.T) {
+	for _, c := range []struct {
+		declared, listed, prompt int
+		fits                     bool
+	}{
+		{0, 8192, 9000, false},
+		{0, 1_000_000, 150_000, true},
+		{0, 1_000_000, 250_000, false},
+		{500_000, 1_000_000, 250_000, true},
+		{0, 0, 100_000, true},
+		{0, 0, 150_000, false},
+	} {
+		entry, _ := route.NewEntry("m", "openai", "m")
+		entry.ContextWindow = c.declared
+		a, err := agent.New(agent.Config{Models: []route.Entry{entry}, Router: route.New(route.Config{
+			ListWindow: func(string, string) int { return c.listed },
+			Open: func(context.Context, route.Entry) (route.Backend, error) {
+				return route.Backend{Model: llmtest.New(llmtest.Text("ok"))}, nil
+			},
+		})})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err = a.Query(t.Context(), tokens(c.prompt)); c.fits && err != nil || !c.fits && !errors.Is(err, agent.ErrTooLarge) {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
 }
 
 func TestAFailedSummaryOnlyLosesTheSummary(t *testing.T) {

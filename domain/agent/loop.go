@@ -65,7 +65,7 @@ func (l *loop) run(ctx context.Context) (*Result, error) {
 // steps alternates between tools and the model. An error with no stop came from
 // outside the turn.
 func (l *loop) steps(ctx context.Context) (Stop, error) {
-	t, shrunk := l.turn, false
+	t, shrinks := l.turn, 0
 	for !t.done {
 		if t.round != nil {
 			if err := l.runRound(ctx); err != nil {
@@ -80,15 +80,15 @@ func (l *loop) steps(ctx context.Context) (Stop, error) {
 			return "", err
 		}
 		stop, err := t.take(out)
-		if stop == TooLarge && !shrunk && l.window > 0 {
-			// The estimate was wrong. One more try, and never a loop of them.
-			l.window, shrunk = sent/2, true
+		// The window was wrong. Only tries that were turned away for nothing are made again and again.
+		if stop == TooLarge && l.window > 0 && (shrinks == 0 || shrinks < maxShrinks && out.Err.Unbilled) {
+			l.window, shrinks = max(sent/2, 1), shrinks+1
 			continue
 		}
 		if stop == TooLarge {
 			err = fmt.Errorf("%w: %w", ErrTooLarge, err)
 		}
-		if shrunk = false; stop != "" {
+		if shrinks = 0; stop != "" {
 			return stop, err
 		}
 	}

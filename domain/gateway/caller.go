@@ -39,6 +39,9 @@ func (c *Caller) MayUse(group string) bool {
 // Restricted reports whether the caller's key allows only some groups.
 func (c *Caller) Restricted() bool { return c.groups != nil }
 
+// Capped reports whether the caller's spending has a limit.
+func (c *Caller) Capped() bool { return c.purse.capped() }
+
 // admit counts a request against the caller's rates. What it returns takes the tokens that were used.
 func (c *Caller) admit(ctx context.Context, req *Request) (func(tokens int64), error) {
 	request, err := c.requests.take(ctx, 1)

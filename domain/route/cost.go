@@ -1,7 +1,6 @@
 package route
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -42,6 +41,8 @@ type tariff struct {
 	source CostSource
 	// window is the model's context window, where only that limits its output.
 	window int
+	// margin is how many times the price a call may cost.
+	margin money.USD
 }
 
 // Price returns what the entry's tokens cost and how that is known. The source
@@ -58,23 +59,33 @@ func (r *Router) tariff(e *Entry, class Class) tariff {
 	case class == Local || class == Subscription || e.Billing.Unmetered && e.tiers == nil:
 		return tariff{source: CostFree}
 	case e.Price != nil:
-		return tariff{*e.Price, CostPriced, r.window(e)}
+		return r.priced(e, e.Price, CostPriced)
 	case r.cfg.ListPrice != nil && e.atOwnHost():
 		if price := r.cfg.ListPrice(e.Kind, e.Model); price != nil {
-			return tariff{*price, CostListed, r.window(e)}
+			return r.priced(e, price, CostListed)
 		}
 	}
 	return tariff{}
 }
 
-func (r *Router) window(e *Entry) int {
-	switch {
-	case !e.UncappedReasoning:
-		return 0
-	case e.ContextWindow == 0 && r.cfg.ListWindow != nil:
+// Window returns the entry's context window in tokens: its own, or else the
+// listed one. It is zero if neither is known.
+func (r *Router) Window(e *Entry) int {
+	if e.ContextWindow == 0 && r.cfg.ListWindow != nil {
 		return r.cfg.ListWindow(e.Kind, e.Model)
 	}
 	return e.ContextWindow
+}
+
+func (r *Router) priced(e *Entry, price *budget.Price, source CostSource) tariff {
+	t := tariff{Price: *price, source: source, margin: 1}
+	if e.UncappedReasoning {
+		t.window = r.Window(e)
+	}
+	if e.Kind == kindOpenRouter {
+		t.margin = routerMargin
+	}
+	return t
 }
 
 // bound works out the target's worst case. Under a cap it makes sure that there
@@ -98,21 +109,9 @@ func (t *target) bound(capped bool) error {
 func (t tariff) worst(input, output int64) money.USD {
 	output = max(output, int64(t.window))
 	if t.source == CostListed && input > longPrompt {
-		return 2 * t.Most(input, output)
+		return 2 * t.margin * t.Most(input, output)
 	}
-	return t.Most(input, output)
-}
-
-// ModelFields are those with which a request has a router serve it from another model.
-var ModelFields = []string{"models", "preset", "fallbacks", "context_window_fallbacks", "content_policy_fallbacks"}
-
-// billableExtras can make a provider bill for more than one capped answer at
-// the usual price: further answers, another cap, a hosted tool or a dearer tier.
-var billableExtras = []string{
-	"n", "n_cmpl", "best_of", "max_tokens", "max_completion_tokens", "max_output_tokens", "n_predict", "max_new_tokens", "generationConfig",
-	"tools", "web_search_options", "search_parameters", "enable_search", "plugins", "mcp_servers", "container",
-	"service_tier", "speed", "inference_geo", "audio", "modalities", "prediction",
-	"previous_response_id", "conversation", "prompt", "cachedContent",
+	return t.margin * t.Most(input, output)
 }
 
 // unbounded says why the target has no worst case and what would give it one.
@@ -130,9 +129,8 @@ func (t *target) unbounded() string {
 		return "it runs a search that is billed apart: choose another model"
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.request.Extras)) {
-		// An hour in the cache costs more than the price of a cache write.
-		if Billable(name) || name == "cache_control" && bytes.Contains(t.request.Extras[name], []byte(`"1h"`)) {
-			return fmt.Sprintf("the extra field %q can add to the bill: leave it out", name)
+		if why := t.unboundedExtra(name, t.request.Extras[name]); why != "" {
+			return why
 		}
 	}
 	return ""

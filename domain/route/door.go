@@ -110,7 +110,7 @@ func (r *Router) behindDoor(call *Call, t *target) *Entry {
 		return nil
 	}
 	e, _ := NewEntry(t.ID, t.class.account.Kind, "")
-	e.KeyEnv = t.class.account.KeyEnv
+	e.KeyEnv, e.FreeFields = t.class.account.KeyEnv, t.FreeFields
 	return &e
 }
 

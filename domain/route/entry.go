@@ -64,6 +64,9 @@ type Entry struct {
 	MaxOutput     int
 	Extras        map[string]json.RawMessage
 	Limit         RateLimit
+	// FreeFields names the fields of a request, and the types within one, that the
+	// user knows to add nothing to the bill. Under a cap, others that we do not know are refused.
+	FreeFields []string
 
 	// Disabled and ResetMode come from the user's [Overrides].
 	Disabled, ResetMode bool

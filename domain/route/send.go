@@ -72,7 +72,7 @@ type fitted struct {
 
 func (f fitted) Stream(ctx context.Context, _ llm.Request) iter.Seq2[llm.Event, error] {
 	if !f.IsHarness() {
-		return f.backend.Model.Stream(ctx, f.request)
+		return f.backend.Model.Stream(ctx, f.pinned(f.request, f.call.Budget.Capped()))
 	}
 	return func(yield func(llm.Event, error) bool) {
 		result, err := f.run(ctx)

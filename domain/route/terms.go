@@ -2,7 +2,7 @@ package route
 
 import (
 	"context"
-	"slices"
+	"encoding/json"
 
 	"github.com/llm-kit-go/llm-kit/domain/budget"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
@@ -39,10 +39,18 @@ func (t *Terms) Unbounded() string {
 	return with.unbounded()
 }
 
-// Billable reports whether a request's field of that name can add to the bill.
-func Billable(field string) bool {
-	return slices.Contains(billableExtras, field) || slices.Contains(ModelFields, field)
+// UnboundedField says why a field of a client's request has no worst case, or returns "".
+func (t *Terms) UnboundedField(name string, value []byte) string {
+	return t.target.unboundedExtra(name, value)
 }
+
+// Pins returns the fields that must replace a request's own, which given returns.
+func (t *Terms) Pins(capped bool, given func(name string) []byte) map[string]json.RawMessage {
+	return t.target.pins(capped, given)
+}
+
+// Pinned returns req with the same fields among its extras.
+func (t *Terms) Pinned(req llm.Request, capped bool) llm.Request { return t.target.pinned(req, capped) }
 
 // Worst returns the most that a call can cost, given bounds on its tokens.
 func (t *Terms) Worst(input, output int64) money.USD { return t.target.tariff.worst(input, output) }

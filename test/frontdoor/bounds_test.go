@@ -35,7 +35,8 @@ func TestACapRefusesWhatCostsMoreThanItsSize(t *testing.T) {
 	t.Parallel()
 	server := modelserver.Start(t, modelserver.Say("ok"))
 	d := start(t, newProject(t, append(everyDialect(server.URL),
-		entry("hour", "messages", server.URL, priced+", extras: {cache_control: {type: ephemeral, ttl: 1h}}, routing: {group: hour}"))...))
+		entry("hour", "messages", server.URL, priced+", extras: {cache_control: {type: ephemeral, ttl: 1h}}, routing: {group: hour}"),
+		entry("vouched", "messages", server.URL, priced+", free_fields: [novel, hologram], routing: {group: vouched}"))...))
 	key := d.newKey("app", "--total-cap", "1")
 	send := func(client, group, fields string) reply {
 		return d.send(key, paths[client], `{"model":"`+group+`",`+fields+`}`)
@@ -55,6 +56,13 @@ func TestACapRefusesWhatCostsMoreThanItsSize(t *testing.T) {
 		{"messages", hello + `,"inference_geo":"us"`, "add to the bill"},
 		{"chat", hello + `,"n_cmpl":50`, "add to the bill"},
 		{"chat", hello + `,"fallbacks":["dear"]`, "add to the bill"},
+		{"chat", hello + `,"deep_research":{}`, "free_fields"},
+		{"chat", hello + `,"Web_Search_Options":{}`, "add to the bill"},
+		{"messages", hello + `,"compaction":{"type":"summarize"}`, "add to the bill"},
+		{"responses", `"input":"hello","reasoning":{"effort":"low","mode":"pro"}`, "add to the bill"},
+		{"responses", `"input":[{"role":"user","content":[{"type":"input_video_reference","id":"v"}]}]`, "input_video_reference"},
+		{"messages", `"messages":[{"role":"system","content":[{"type":"tool_addition","tool":{"type":"tool_definition",` +
+			`"definition":{"type":"web_search_20260318","name":"web_search"}}}]}]`, "web_search_20260318"},
 	} {
 		send(c.dialect, c.dialect, c.fields).is(400, c.says)
 	}
@@ -67,10 +75,27 @@ func TestACapRefusesWhatCostsMoreThanItsSize(t *testing.T) {
 	send("messages", "messages", hello+`,"context_management":{"edits":[{"type":"clear_thinking_20251015"}]}`).is(200)
 	send("responses", "responses", `"input":[{"id":"msg_1","role":"user","content":"hello"},`+
 		`{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"AAAA"}]`).is(200)
+	send("messages", "vouched", user(`{"type":"hologram"},{"type":"text","text":"hello"}`)).is(200)
+	send("messages", "vouched", hello+`,"tools":[{"type":"hologram"},{"type":"web_search_20260318"}]`).is(400, "web_search")
 	// A call's arguments are the client's own words, even in a request that could not be translated.
-	send("messages", "messages", `"novel":1,"messages":[{"role":"user","content":"hello"},`+
+	send("messages", "vouched", `"novel":1,"messages":[{"role":"user","content":"hello"},`+
 		`{"role":"assistant","content":[{"type":"tool_use","id":"c","name":"find","input":{"type":"file","ttl":"1h"}}]},`+
 		`{"role":"user","content":[{"type":"tool_result","tool_use_id":"c","content":"none"}]}]`).is(200)
+}
+
+func TestACapHoldsOpenRouterToAPrice(t *testing.T) {
+	t.Parallel()
+	server := modelserver.Start(t, modelserver.Say("ok"))
+	d := start(t, newProject(t, "r: {kind: openrouter, model: m, base_url: '"+server.URL+"/v1', price: {input: 1, output: 3}, routing: {group: r}}"))
+	key := d.newKey("app", "--total-cap", "1")
+	for _, client := range []string{"chat", "messages"} {
+		d.ask(key, client, "r", "").is(200)
+		has(t, lastBody(server), `"max_price":{"completion":"6","prompt":"2","request":"0"}`, `{"id":"web","enabled":false}`)
+	}
+	d.ask(key, "chat", "r", `,"provider":{"only":["openai/priority"],"max_price":{"prompt":99}}`).is(200)
+	has(t, lastBody(server), `"provider":{"max_price":{"completion":"6","prompt":"2","request":"0"},"only":["openai/priority"]}`)
+	d.ask(firstKey, "chat", "r", "").is(200)
+	has(t, lastBody(server), `"plugins":[{"id":"context-compression","enabled":false}]`)
 }
 
 func TestACompressedRequestIsRefusedAndRecorded(t *testing.T) {

@@ -67,6 +67,8 @@ func TestCodingCLIsFinishATask(t *testing.T) {
 		{"claude", "g", "messages"}, {"claude", "g", "responses"},
 		{"codex", "g", "responses"}, {"codex", "g", "messages"},
 		{"codex", "gpt-6.1-sol", "chat"}, // For a model that it knows, Codex sends its tools in another shape.
+		// For such models both send more fields, each of which a cap must know to be free.
+		{"claude", "claude-opus-5-5", "messages"}, {"codex", "gpt-6.1-sol", "responses"},
 		{"opencode", "g", "chat"}, {"opencode", "g", "messages"},
 	} {
 		t.Run(c.cli+" on "+c.upstream, func(t *testing.T) {

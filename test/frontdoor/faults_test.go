@@ -147,17 +147,17 @@ func TestBadInput(t *testing.T) {
 		`,"mod\u0065l":"messages"`:  "twice",
 		`,"Model":"real-messages"`:  "must be spelt",
 		`,"max_tokenſ":99999`:       "must be spelt",
-		`,"N":50`:                   "must be spelt",
+		`,"N":50`:                   "add to the bill",
 		`,"stream":"yes"`:           "true or false",
 		`,"max_output_tokens":1e99`: "whole number",
 		`,"n":50`:                   "add to the bill",
 		`,"web_search_options":{}`:  "add to the bill",
 		`,"tools":[{"type":"function","type":"web_search"}]`:    "billed by the provider",
 		`,"tools":[{"type":"tool_search_tool_regex_20251119"}]`: "billed by the provider",
-		`,"x":[{"type":"file"}]`:                                "cannot be bounded",
-		`,"x":` + strings.Repeat("[", 1_000_000):                "256 levels",
-		`,}`:                                                    "at byte 80",
-		",\"x\":\"\xff\"":                                       "UTF-8",
+		`,"text":[{"type":"file"}]`:                             "cannot be bounded",
+		`,"text":` + strings.Repeat("[", 1_000_000):             "256 levels",
+		`,}`:              "at byte 80",
+		",\"x\":\"\xff\"": "UTF-8",
 	} {
 		d.ask(key, "chat", "chat", more).is(400, says)
 	}

@@ -179,3 +179,16 @@ func TestStructuredOutput(t *testing.T) {
 		}
 	})
 }
+
+func TestAnUnusualEndIsNoAnswer(t *testing.T) {
+	for _, word := range []string{"model_context_window_exceeded", "pause_turn", "preempted"} {
+		t.Run(word, func(t *testing.T) {
+			each(t, []cli{claudeCode}, func(t *testing.T, r *rig) {
+				o := r.run(harness.Request{Controls: textOnly}, modelserver.Sequence(modelserver.Reply{Text: "The answer is", Finish: word}))
+				if e, ok := errors.AsType[*llm.Error](o.err); !ok || e.Unbilled || e.Kind != llm.CutOff && e.Kind != llm.Malformed {
+					t.Errorf("error = %v, want one that is paid for and not tried again", o.err)
+				}
+			})
+		})
+	}
+}

@@ -88,12 +88,11 @@ func (d *decoder) Event(data []byte) error {
 	case wire.Present(c.Error):
 		return wire.Failure(data)
 	case c.Feedback.Blocked != "":
-		return d.reply.FinishAs(llm.FinishRefusal, c.Feedback.Blocked)
-	case finish == "FINISH_REASON_UNSPECIFIED":
-		return nil
+		d.reply.FinishAs(llm.FinishRefusal, c.Feedback.Blocked)
+	case finish != "FINISH_REASON_UNSPECIFIED":
+		return d.reply.Finish(finish)
 	}
-	// The service keeps adding reasons, and only STOP has ever meant success.
-	return d.reply.FinishAs(wire.Meaning(finish, ""), finish)
+	return nil
 }
 
 // take keeps a signed piece as a part of its own, since a signature must go back

@@ -124,10 +124,10 @@ func (d *decoder) finish(r response, status wire.Text) error {
 		return wire.Failure(r.Error)
 	case status == "queued" || status == "in_progress":
 		return wire.Errorf(llm.Truncated, "the reply came before it was finished, with the status %q", status)
-	case status == "incomplete" && wire.Meaning(r.Incomplete.Reason, "") == llm.FinishRefusal:
+	case status == "incomplete" && wire.Meaning(r.Incomplete.Reason) == llm.FinishRefusal:
 		return d.reply.Finish(r.Incomplete.Reason)
 	case status == "incomplete":
-		return d.reply.FinishAs(llm.FinishLength, cmp.Or(r.Incomplete.Reason, status))
+		d.reply.FinishAs(llm.FinishLength, cmp.Or(r.Incomplete.Reason, status))
 	case status == "completed" || status == "failed" || status == "cancelled":
 		return d.reply.Finish(status)
 	}

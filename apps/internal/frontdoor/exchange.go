@@ -109,13 +109,14 @@ func (x *exchange) Unbounded(t *gateway.Tier) string {
 		return "" // A translation carries only text, images and the client's own tools.
 	}
 	for _, field := range x.in.Fields {
-		name := string(field.Name)
-		if route.Billable(name) && name != "tools" && !slices.Contains(wire.CapFields, name) && wire.Present(field.Value) && !wire.IsDefault(name, string(field.Value)) ||
-			name == "web_search_options" && string(field.Value) == "{}" {
-			return fmt.Sprintf("its field %q can add to the bill: leave it out", string(field.Name))
+		// We set the cap, and Unbounded looks inside the other two.
+		if name := string(field.Name); name != "tools" && name != "context_management" && !slices.Contains(wire.CapFields, name) {
+			if why := t.Terms.UnboundedField(name, field.Value); why != "" {
+				return why
+			}
 		}
 	}
-	return x.in.Unbounded()
+	return x.in.Unbounded(t.FreeFields)
 }
 
 func (x *exchange) inputBound() int64 {

@@ -52,6 +52,14 @@ func (x *exchange) edits(t *gateway.Tier, u *upstream, maxTokens int) []jsonscan
 		return edits
 	}
 	edits = x.api.server.Forward(edits, &x.in, wire.Fitting{Provider: t.Provider, MaxTokens: maxTokens, DefaultEffort: t.DefaultEffort})
+	for name, value := range t.Terms.Pins(x.caller.Capped(), func(name string) []byte {
+		if own := x.in.Fields.Get(name); own != nil {
+			return own
+		}
+		return t.Extras[name]
+	}) {
+		edits = append(edits, jsonscan.Edit{Name: name, Value: value})
+	}
 	for _, extra := range u.extras {
 		if x.in.Fields.Get(extra.Name) == nil {
 			edits = append(edits, extra)

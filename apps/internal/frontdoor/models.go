@@ -79,7 +79,9 @@ func misdirected(w http.ResponseWriter, r *http.Request, api *api) error {
 	return nil
 }
 
-func guarded(field string) bool { return route.Billable(field) || field == "input" }
+func guarded(field string) bool {
+	return slices.Contains(route.ModelFields, field) || field == "tools" || field == "input"
+}
 
 func (h *modelHandler) answer(ctx context.Context, x *exchange) (err error) {
 	if x.request.Header.Get("Content-Encoding") != "" {

@@ -75,7 +75,7 @@ func (x *exchange) postTranslated(ctx context.Context, t *gateway.Tier, u *upstr
 	}
 	body := bufferFor(len(x.in.Body))
 	defer body.free()
-	if body.data, err = u.codec.Append(body.data, req); err != nil {
+	if body.data, err = u.codec.Append(body.data, t.Terms.Pinned(req, x.caller.Capped())); err != nil {
 		return nil, err
 	}
 	return u.forwarder.Post(ctx, u.codec.Path(x.stream), nil, body.data)
