@@ -44,9 +44,11 @@ var errLeft = errors.New("the caller left the loop")
 func decode(body io.Reader, d Decoder, flush func() bool) error {
 	in := bufio.NewReaderSize(body, 16) // Larger reads pass the buffer by.
 	first, err := skipPadding(in)
-	switch {
+	switch _, byLine := d.(LineDecoder); {
 	case err != nil:
 		return err
+	case byLine && first == '{':
+		return decodeEvents(newLineReader(in), d, flush)
 	case first == '{' || first == '[':
 		return decodeJSON(in, d)
 	}
@@ -110,7 +112,7 @@ func decodeArray(data []byte, d Decoder) error {
 	return nil
 }
 
-func decodeEvents(events *sse.Reader, d Decoder, flush func() bool) error {
+func decodeEvents(events eventReader, d Decoder, flush func() bool) error {
 	r := d.Reply()
 	for !r.ended {
 		ev, err := events.Next()

@@ -74,9 +74,8 @@ type Entry struct {
 	// Aliases are short names for other models at the same endpoint.
 	Aliases map[string]string
 	// The rest describes the model to people and to other programs.
-	Name, Family  string
-	Tier          int
-	ContextWindow int
+	Name, Family string
+	Tier         int
 }
 
 // Billing is what an entry declares about its bill.

@@ -10,6 +10,9 @@ type Endpoint struct {
 	Model string
 	// Key is sent to BaseURL and nowhere else. Empty sends none.
 	Key string
+	// ContextWindow is the model's window in tokens, or zero if it is not known.
+	// Ollama is told to load the model with it.
+	ContextWindow int
 	// PublicOnly refuses a host that has a private or special-use address. No
 	// proxy is then used, as it would resolve the host unchecked.
 	PublicOnly bool

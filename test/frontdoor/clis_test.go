@@ -40,6 +40,8 @@ func shell(r modelserver.Request, command string) (reply modelserver.Reply) {
 		reply = modelserver.CallTool("exec_command", object{"cmd": command})
 	case offers("exec"): // Codex's JavaScript tool, translated into a function.
 		reply = modelserver.CallTool("exec", object{"input": "text(await tools.exec_command(" + encode(object{"cmd": command}) + "))"})
+	case offers("functions.exec"): // The same, as Codex offers it.
+		reply.Calls = []modelserver.Call{{Name: "exec", Custom: true, Arguments: "text(await tools.exec_command(" + encode(object{"cmd": command}) + "))"}}
 	default:
 		return modelserver.Reply{Text: "No shell among " + encode(r.Tools)}
 	}

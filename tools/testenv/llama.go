@@ -30,6 +30,14 @@ func Llama(t testing.TB, flags ...string) string {
 	args := []string{"--model", model, "--alias", LlamaModel, "--host", "127.0.0.1", "--port", port, "--jinja", "--threads", threads, "--flash-attn", "off"}
 	cmd := exec.CommandContext(t.Context(), server, append(args, flags...)...)
 	cmd.Env = Env(t, "OMP_NUM_THREADS="+threads)
+	url := "http://127.0.0.1:" + port
+	startServer(t, cmd, url+"/health")
+	return url + "/v1"
+}
+
+// startServer starts a command that ends with the test, and waits until url answers.
+func startServer(t testing.TB, cmd *exec.Cmd, url string) {
+	t.Helper()
 	var output bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &output, &output
 	if err := cmd.Start(); err != nil {
@@ -39,15 +47,13 @@ func Llama(t testing.TB, flags ...string) string {
 	go func() { exited(cmd.Wait()) }()
 	t.Cleanup(func() { <-running.Done() })
 
-	url := "http://127.0.0.1:" + port
 	loading, cancel := context.WithTimeout(running, 2*time.Minute)
 	defer cancel()
-	if err := awaitOK(loading, url+"/health"); err != nil {
+	if err := awaitOK(loading, url); err != nil {
 		_ = cmd.Process.Kill() // it may have exited already
 		<-running.Done()
-		t.Fatalf("llama-server did not come up: %v\n%s", err, &output)
+		t.Fatalf("%s did not come up: %v\n%s", cmd.Path, err, &output)
 	}
-	return url + "/v1"
 }
 
 func freePort(t testing.TB) string {

@@ -51,7 +51,7 @@ func (c *Codec) Append(dst []byte, req llm.Request) ([]byte, error) {
 	system := c.writeSchema(b, req)
 	c.writeMessages(b, system, req)
 	if len(tools) > 0 {
-		b.List("tools", func() { b.Tools(tools, "chat", encodeTool) })
+		b.List("tools", func() { b.Tools(tools, "chat", EncodeTool) })
 		if req.ToolChoice != "" {
 			b.Set("tool_choice", req.ToolChoice)
 		}
@@ -141,7 +141,8 @@ func (c *Codec) writeMessages(b *wire.Body, system string, req llm.Request) {
 	})
 }
 
-func encodeTool(t *llm.Tool) []byte {
+// EncodeTool returns a tool in this dialect's form, which others have borrowed.
+func EncodeTool(t *llm.Tool) []byte {
 	type function struct {
 		Name        string          `json:"name"`
 		Description string          `json:"description,omitempty"`

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/llm-kit-go/llm-kit/adapters/ollama"
 	"github.com/llm-kit-go/llm-kit/adapters/wire"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/jsonscan"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/sse"
@@ -67,6 +68,9 @@ func (x *exchange) dropRequest() {
 
 // forwards reports whether the request goes to a tier as it is.
 func (x *exchange) forwards(t *gateway.Tier) bool {
+	if !x.api.bare && ollama.Serves(t.Endpoint) && x.translated().err == nil && x.translation.call.ToolChoice != llm.RequireTool {
+		return false
+	}
 	return x.api.speaks(t) && (x.api.bare || !x.in.Sealed)
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"iter"
 
 	"github.com/llm-kit-go/llm-kit/adapters/wire"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/responses"
@@ -30,13 +31,23 @@ func (x *exchange) translated() *translation {
 
 // translate makes the request in the tier's dialect, and writes the reply in the client's.
 func (x *exchange) translate(ctx context.Context, t *gateway.Tier, u *upstream, maxTokens int) (*llm.Usage, error) {
-	reply, err := x.postTranslated(ctx, t, u, maxTokens)
+	req, err := x.requestFor(t, maxTokens)
 	if err != nil {
 		return nil, err
 	}
-	defer reply.Close()
+	var events iter.Seq2[llm.Event, error]
+	if u.model != nil {
+		events = u.model.Stream(ctx, req)
+	} else {
+		reply, err := x.post(ctx, u, req)
+		if err != nil {
+			return nil, err
+		}
+		defer reply.Close()
+		events = wire.Decode(flushing{reply, &x.client}, u.codec.NewDecoder())
+	}
 	oneCall, writer, out := x.translation.call.OneCall, x.translation.writer, x.client.out
-	for ev, err := range wire.Decode(flushing{reply, &x.client}, u.codec.NewDecoder()) {
+	for ev, err := range events {
 		if e, ok := errors.AsType[*llm.Error](err); ok && e.Response != nil {
 			return e.Response.Usage, err
 		} else if err != nil {
@@ -58,14 +69,19 @@ func (x *exchange) translate(ctx context.Context, t *gateway.Tier, u *upstream, 
 		if resp != nil {
 			return resp.Usage, nil
 		}
+		if u.model != nil { // Its reads are not ours to flush before.
+			if err := x.client.flush(); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return nil, wire.Errorf(llm.Truncated, "the reply ended without a response")
 }
 
-func (x *exchange) postTranslated(ctx context.Context, t *gateway.Tier, u *upstream, maxTokens int) (io.ReadCloser, error) {
+func (x *exchange) requestFor(t *gateway.Tier, maxTokens int) (llm.Request, error) {
 	req, err := x.translation.call.For(t.Dialect)
 	if err != nil {
-		return nil, err
+		return req, err
 	}
 	req.MaxTokens, req.Effort, req.NoStream = maxTokens, cmp.Or(req.Effort, t.DefaultEffort), !x.stream
 	for name, value := range t.Extras {
@@ -73,9 +89,13 @@ func (x *exchange) postTranslated(ctx context.Context, t *gateway.Tier, u *upstr
 			req.Extras[name] = value
 		}
 	}
+	return t.Terms.Pinned(req, x.caller.Capped()), nil
+}
+
+func (x *exchange) post(ctx context.Context, u *upstream, req llm.Request) (_ io.ReadCloser, err error) {
 	body := bufferFor(len(x.in.Body))
 	defer body.free()
-	if body.data, err = u.codec.Append(body.data, t.Terms.Pinned(req, x.caller.Capped())); err != nil {
+	if body.data, err = u.codec.Append(body.data, req); err != nil {
 		return nil, err
 	}
 	return u.forwarder.Post(ctx, u.codec.Path(x.stream), nil, body.data)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/llm-kit-go/llm-kit/adapters/forward"
+	"github.com/llm-kit-go/llm-kit/adapters/ollama"
 	"github.com/llm-kit-go/llm-kit/adapters/wire"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/chat"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/gemini"
@@ -30,6 +31,8 @@ type upstream struct {
 	endpoint  llm.Endpoint
 	forwarder *forward.Client
 	codec     wire.Codec
+	// model, if set, takes every request that can be translated, since forwarding could cut its prompt.
+	model llm.Model
 	// edits apply to every forwarded request, and extras where it is silent.
 	edits, extras []jsonscan.Edit
 }
@@ -59,6 +62,9 @@ func openUpstream(ctx context.Context, keys kit.Keys, t *gateway.Tier) (*upstrea
 	u := &upstream{endpoint: ep, forwarder: forward.New(ep), edits: []jsonscan.Edit{{Name: "model", Value: wire.JSON(ep.Model)}, {Name: "user"}}}
 	for _, name := range slices.Sorted(maps.Keys(t.Extras)) {
 		u.extras = append(u.extras, jsonscan.Edit{Name: name, Value: t.Extras[name]})
+	}
+	if ollama.Serves(ep) {
+		u.model = ollama.New(ep)
 	}
 	switch ep.Dialect {
 	case llm.DialectChat:
