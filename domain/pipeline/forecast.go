@@ -24,7 +24,7 @@ const (
 
 // Forecast is what some work is likely to take. It is no bound: the cap is.
 type Forecast struct {
-	// Calls counts identical requests once.
+	// Calls counts a repeat of any of the first 200,000 different requests as none.
 	Calls int
 	Cost  money.USD
 	// Measured means that it rests on earlier answers of every step, and not on a guess.
@@ -44,7 +44,7 @@ func (f Forecast) Exceeds(left money.USD) bool { return f.Cost-f.Cost/5 > left }
 type forecaster struct {
 	*session
 	loads []load
-	// asked holds the requests that have been counted.
+	// asked holds the first requests that were counted.
 	asked idSet
 }
 
@@ -87,10 +87,21 @@ func (f *forecaster) add(r *row, due bool) {
 		if from, open := f.resume(q); !due || !open || from.State == unchecked {
 			continue
 		}
-		if f.asked.add(shorten(request)) {
+		if f.isNew(request) {
 			l.due, l.dueTokens = l.due+1, l.dueTokens+tokens
 		}
 	}
+}
+
+// maxAsked bounds a forecast's memory, which would otherwise grow with rows times steps.
+// Common requests come early, and a repeat of any later one only makes it err high.
+const maxAsked = 200_000
+
+func (f *forecaster) isNew(request string) bool {
+	if f.asked.size < maxAsked {
+		return f.asked.add(shorten(request))
+	}
+	return !f.asked.has(shorten(request))
 }
 
 func (f *forecaster) forecast() Forecast {

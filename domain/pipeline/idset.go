@@ -1,33 +1,55 @@
 package pipeline
 
-// idSet is a set of digests in under half the memory of a map. It is the one thing
-// that grows with a pipeline's rows. The zero value is empty.
+import "math/bits"
+
+// idSet is a set of digests in about 11 bytes each. It is the one thing that grows with
+// a pipeline's rows. Its parts grow apart and by little, so it is never held twice.
+// The zero value is empty.
 type idSet struct {
-	// slots is a power of two long. A digest lies in the first free slot from its own on.
+	parts [256]idTable
+	size  int
+}
+
+// idTable holds a digest in the first free slot from its own on. Zero marks a free slot.
+type idTable struct {
 	slots []rowID
 	size  int
 }
 
+func (s *idSet) has(id rowID) bool {
+	t := &s.parts[byte(id)]
+	return t.size > 0 && *t.slot(max(id, 1)) != 0
+}
+
 // add reports whether id is new.
 func (s *idSet) add(id rowID) bool {
-	if s.size >= len(s.slots)*3/4 {
-		old := s.slots
-		*s = idSet{slots: make([]rowID, max(2*len(old), 1024))}
-		for _, id := range old {
-			if id != 0 {
-				s.add(id)
+	t := &s.parts[byte(id)]
+	if t.size >= len(t.slots)*7/8 {
+		old := t.slots
+		t.slots = make([]rowID, len(old)*4/3+8)
+		for _, kept := range old {
+			if kept != 0 {
+				*t.slot(kept) = kept
 			}
 		}
 	}
-	id = max(id, 1) // Zero marks a free slot.
-	for at := id; ; at++ {
-		switch slot := &s.slots[at&rowID(len(s.slots)-1)]; *slot {
-		case id:
-			return false
-		case 0:
-			*slot = id
-			s.size++
-			return true
+	slot := t.slot(max(id, 1))
+	if *slot != 0 {
+		return false
+	}
+	*slot = max(id, 1)
+	t.size++
+	s.size++
+	return true
+}
+
+// slot returns where id is, or would be.
+func (t *idTable) slot(id rowID) *rowID {
+	at, _ := bits.Mul64(uint64(id), uint64(len(t.slots)))
+	for t.slots[at] != id && t.slots[at] != 0 {
+		if at++; at == uint64(len(t.slots)) {
+			at = 0
 		}
 	}
+	return &t.slots[at]
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"sync"
 )
 
 // CheckGlob says what is wrong with a glob, if anything is.
@@ -61,6 +62,8 @@ func match(pattern, dir, name string) bool {
 }
 
 // literal returns the glob that matches only name.
-func literal(name string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(name)
-}
+func literal(name string) string { return escaper().Replace(name) }
+
+var escaper = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
+})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,7 +17,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/contracts/subset"
 )
 
-// A rule is a question that the library answers about one value.
+// A rule is a question about one value.
 type rule struct {
 	keyword string
 	check   func(value any) error
@@ -53,7 +54,8 @@ func (n *node) addRule(keyword string, v any, pointer string) error {
 			v = []any{name}
 		}
 		n.types, _ = texts(v, pointer)
-		s.Types, demand, ok = n.types, "be of type "+strings.Join(n.types, " or "), true
+		n.rules = append(n.rules, rule{keyword, n.checkType, "be of type " + strings.Join(n.types, " or ")})
+		return nil
 	case "enum":
 		s.Enum, ok = native(v).([]any)
 		demand, want = "be one of "+showUpTo(v, 4000), "a list"
@@ -96,32 +98,58 @@ func (n *node) addRule(keyword string, v any, pointer string) error {
 	if !ok {
 		return canon.Errorf(pointer, "must be %s, not %s", want, show(v))
 	}
-	resolved, err := s.Resolve(nil)
-	if err != nil {
-		return canon.Errorf(pointer, "%v", err)
+	// Most rules of a large schema are never asked, and only a pattern can be at fault.
+	resolve := sync.OnceValues(func() (*jsonschema.Resolved, error) { return s.Resolve(nil) })
+	if keyword == "pattern" {
+		if _, err := resolve(); err != nil {
+			return canon.Errorf(pointer, "%v", err)
+		}
 	}
-	n.rules = append(n.rules, rule{keyword, func(value any) error {
-		return resolved.Validate(essence(keyword, value))
-	}, demand})
+	n.rules = append(n.rules, rule{keyword, func(value any) error { return ask(resolve, essence(keyword, value)) }, demand})
 	return nil
+}
+
+func ask(resolve func() (*jsonschema.Resolved, error), value any) error {
+	resolved, err := resolve()
+	if err != nil {
+		return err
+	}
+	return resolved.Validate(value)
+}
+
+var errType = errors.New("it is of another type")
+
+// checkType is not left to the library, which prints each value that fails, however
+// large. Nearly every node has a type, and most branches of a union fail on theirs.
+func (n *node) checkType(value any) error {
+	name := "null"
+	switch v := value.(type) {
+	case bool:
+		name = "boolean"
+	case string:
+		name = "string"
+	case []any:
+		name = "array"
+	case map[string]any:
+		name = "object"
+	case int64, uint64:
+		name = "integer"
+	case float64:
+		if name = "number"; v == math.Trunc(v) {
+			name = "integer"
+		}
+	}
+	if slices.Contains(n.types, name) || name == "integer" && slices.Contains(n.types, "number") {
+		return nil
+	}
+	return errType
 }
 
 // essence returns as much of a value as a keyword needs.
 func essence(keyword string, value any) any {
-	switch v := value.(type) {
-	case map[string]any:
-		if keyword == "type" { // The library prints a value that fails, however large.
-			return map[string]any{}
-		}
-	case []any:
-		if keyword == "type" {
-			return []any{}
-		}
-	case string:
-		// The library would count half a surrogate pair as three characters.
-		if keyword == "minLength" || keyword == "maxLength" {
-			return strings.Repeat(".", canon.Len(v))
-		}
+	// The library would count half a surrogate pair as three characters.
+	if text, ok := value.(string); ok && (keyword == "minLength" || keyword == "maxLength") {
+		return strings.Repeat(".", canon.Len(text))
 	}
 	return value
 }
@@ -201,13 +229,7 @@ func (l *library) load(raw []byte) error {
 // on first use, because that costs as much as resolving the document.
 func (l *library) rule(pointer, keyword string) *rule {
 	resolve := sync.OnceValues(func() (*jsonschema.Resolved, error) { return l.resolve(pointer) })
-	return &rule{keyword: keyword, check: func(value any) error {
-		resolved, err := resolve()
-		if err != nil {
-			return err
-		}
-		return resolved.Validate(value)
-	}}
+	return &rule{keyword: keyword, check: func(value any) error { return ask(resolve, value) }}
 }
 
 func (l *library) resolve(pointer string) (*jsonschema.Resolved, error) {
