@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/llm-kit-go/llm-kit/ports/store"
@@ -108,8 +109,36 @@ func (s *Store) number(ctx context.Context, run string) (no int64, err error) {
 	return no, explain(s.path, err)
 }
 
+// lookups holds the readers' queries, since to prepare one costs more than to run
+// it. Their texts hold no values, so they are few. Closing the database frees them.
+type lookups struct {
+	mu     sync.Mutex
+	byText map[string]*sql.Stmt
+}
+
+func (l *lookups) prepared(ctx context.Context, db *sql.DB, text string) (*sql.Stmt, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if stmt, ok := l.byText[text]; ok {
+		return stmt, nil
+	}
+	stmt, err := db.PrepareContext(ctx, text)
+	if err != nil {
+		return nil, err
+	}
+	if l.byText == nil {
+		l.byText = map[string]*sql.Stmt{}
+	}
+	l.byText[text] = stmt
+	return stmt, nil
+}
+
 func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows, *T) error, text string, args ...any) ([]T, error) {
-	rows, err := s.readers.QueryContext(ctx, text, args...)
+	stmt, err := s.lookups.prepared(ctx, s.readers, text)
+	if err != nil {
+		return nil, explain(s.path, err)
+	}
+	rows, err := stmt.QueryContext(ctx, args...)
 	if err != nil {
 		return nil, explain(s.path, err)
 	}

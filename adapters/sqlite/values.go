@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"strings"
-	"sync"
 
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
@@ -28,21 +27,6 @@ func (w *writer) values(values []store.Value) (err error) {
 // which costs more than a lookup.
 const lookupSize = 64
 
-// lookups holds a prepared query for each number of keys. Closing the database frees them.
-type lookups struct {
-	mu     sync.Mutex
-	byKeys [lookupSize + 1]*sql.Stmt
-}
-
-func (l *lookups) prepared(ctx context.Context, db *sql.DB, keys int) (_ *sql.Stmt, err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.byKeys[keys] == nil {
-		l.byKeys[keys], err = db.PrepareContext(ctx, `SELECT key, body FROM kept WHERE key IN (?`+strings.Repeat(", ?", keys-1)+`)`)
-	}
-	return l.byKeys[keys], err
-}
-
 // Values implements [store.Reader].
 func (s *Store) Values(ctx context.Context, keys ...string) ([][]byte, error) {
 	if err := ctx.Err(); err != nil {
@@ -61,7 +45,7 @@ func (s *Store) Values(ctx context.Context, keys ...string) ([][]byte, error) {
 }
 
 func (s *Store) lookUp(ctx context.Context, keys []string, bodies [][]byte) error {
-	stmt, err := s.lookups.prepared(ctx, s.readers, len(keys))
+	stmt, err := s.lookups.prepared(ctx, s.readers, `SELECT key, body FROM kept WHERE key IN (?`+strings.Repeat(", ?", len(keys)-1)+`)`)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
@@ -30,13 +31,24 @@ func Summarize(ctx context.Context, s store.Reader, run store.Run) (Summary, err
 	return Summary{run, totals}, err
 }
 
+// Latest returns up to limit runs of a kind, or with "" of any, newest first. Only
+// a store that is no [store.Pager] has to list all that it holds.
+func (e *Engine) Latest(ctx context.Context, kind string, limit int) ([]store.Run, error) {
+	if pager, ok := e.store.(store.Pager); ok {
+		return pager.RunPage(ctx, store.RunFilter{Kind: kind, Limit: limit})
+	}
+	runs, err := e.store.Runs(ctx)
+	runs = slices.DeleteFunc(runs, func(run store.Run) bool { return kind != "" && run.Kind != kind })
+	return runs[:min(limit, len(runs))], err
+}
+
 // List returns up to limit runs, newest first.
 func (e *Engine) List(ctx context.Context, limit int) ([]Summary, error) {
-	runs, err := e.store.Runs(ctx)
+	runs, err := e.Latest(ctx, "", limit)
 	if err != nil {
 		return nil, err
 	}
-	list := make([]Summary, min(limit, len(runs)))
+	list := make([]Summary, len(runs))
 	for i := range list {
 		if list[i], err = Summarize(ctx, e.store, runs[i]); err != nil {
 			return nil, err

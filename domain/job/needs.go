@@ -145,11 +145,17 @@ func (w *work) answerFrom(ctx context.Context, id string) (string, error) {
 	if state := w.run.Unit(id).State; state != Accepted {
 		return "", ends(durable.Cancelled, fmt.Errorf("it needs %q, which ended as %s", id, state))
 	}
+	known, _ := w.answers.Load(id)
+	if answer, ok := known.(string); ok {
+		return answer, nil
+	}
 	h, err := historyOf(ctx, w.Engine.Store(), w.run.ID, id)
 	if err != nil {
 		return "", err
 	}
-	return h.answer(), nil
+	answer := h.answer()
+	w.answers.Store(id, answer)
+	return answer, nil
 }
 
 // field follows names and indexes into a JSON text. A string comes without its quotes.

@@ -33,6 +33,8 @@ type session struct {
 	tasks    map[string]*task
 	noted    map[string]bool
 	idle     idleSites
+	// answers holds those that have been needed, by job, since many may need one with a long journal.
+	answers sync.Map
 
 	mu sync.Mutex
 	// reset is when the first of the quotas that jobs wait for comes back.
