@@ -112,7 +112,7 @@ func councilMember(req modelserver.Request) modelserver.Reply {
 // councilProject makes the benchmark's directory a repository with these workflows.
 func (r *rig) councilProject(ctx context.Context, url string, shapes ...shape) error {
 	agents, readers := `{"id": "writer"}`, []string{}
-	for i := range councilSteps {
+	for i := range max(councilSteps, shapes[0].readers) {
 		agents, readers = agents+fmt.Sprintf(`, {"id": "reader-%d"}`, i), append(readers, fmt.Sprintf(`"reader-%d"`, i))
 	}
 	var workflows []string
@@ -123,7 +123,7 @@ func (r *rig) councilProject(ctx context.Context, url string, shapes ...shape) e
 	err := errors.Join(
 		r.write(".gitignore", "run-*\n"),
 		r.write(".agent-kit/agent-roster.json", fmt.Sprintf(`{"schemaVersion": 1, "defaultWorkflow": %q, "agents": [%s], "workflows": [%s]}`, shapes[0].id(), agents, strings.Join(workflows, ", "))),
-		r.write(".agent-kit/orchestrator.json", `{"schemaVersion": 1, "enabled": true, "mutationAgents": ["writer"], "sandbox": {"provider": "host-readonly"},
+		r.write(".agent-kit/orchestrator.json", `{"schemaVersion": 1, "enabled": true, "mutationAgents": ["writer"], "limits": {"maxSteps": 100}, "sandbox": {"provider": "host-readonly"},
 "providers": {"p": {"kind": "vllm", "baseUrl": "`+url+`/v1", "capabilities": ["tools"]}}, "modelAliases": {"balanced": {"candidates": [{"provider": "p", "model": "m"}]}}}`),
 	)
 	if err == nil {

@@ -52,6 +52,9 @@ var benchmarks = []benchmark{
 	{name: "frontdoor", services: []string{"nginx", "node", "portkey", "litellm"}, run: benchFrontdoor},
 	{name: "streams", run: benchStreams},
 	{name: "soak", run: benchSoak},
+	// These print tables of their own, so they come last.
+	{name: "verbs", run: benchVerbs},
+	{name: "library", run: benchLibrary},
 }
 
 func main() {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,12 +75,15 @@ type execution struct {
 }
 
 // execute runs cmd, which must succeed.
-func execute(cmd *exec.Cmd) (execution, error) {
+func execute(cmd *exec.Cmd) (execution, error) { return executeFor(0, cmd) }
+
+// executeFor runs cmd, which must exit with that code.
+func executeFor(code int, cmd *exec.Cmd) (execution, error) {
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	start := time.Now()
-	if err := cmd.Run(); err != nil {
-		return execution{}, fmt.Errorf("%s: %w\n%.2000s\n%.2000s", cmd, err, &stdout, &stderr)
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() != code {
+		return execution{}, fmt.Errorf("%s: %w\n%.2000s\n%.2000s", cmd, cmp.Or(err, errors.New("exit status 0")), &stdout, &stderr)
 	}
 	return execution{time.Since(start), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), stdout.String()}, nil
 }
