@@ -27,6 +27,9 @@ func (r *repository) Remove(ctx context.Context, w workspace.Worktree, how works
 			return fmt.Errorf("worktree %s is kept: %w", w.Dir, err)
 		}
 	}
+	if how.DryRun {
+		return nil
+	}
 	// Were a crash to leave it half deleted in place, the missing files would pass for work.
 	doomed := w.Dir + ".removing"
 	if exists(w.Dir) {

@@ -9,6 +9,11 @@ import (
 	codes "modernc.org/sqlite/lib"
 )
 
+func isBusy(err error) bool {
+	e, ok := errors.AsType[*driver.Error](err)
+	return ok && e.Code()&0xff == codes.SQLITE_BUSY
+}
+
 // explain names the store in an error, and says what to do about a full disk.
 func explain(path string, err error) error {
 	if err == nil {

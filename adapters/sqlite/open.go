@@ -74,7 +74,7 @@ func open(ctx context.Context, path string) (*Store, error) {
 	db.SetMaxIdleConns(8)
 	s := &Store{path: path, readers: db}
 	if err = s.migrate(ctx); err == nil {
-		s.writer, err = newWriter(ctx, db)
+		s.writer, err = newWriter(ctx, db, s.upkeepLock())
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())

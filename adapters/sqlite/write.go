@@ -59,18 +59,30 @@ type writer struct {
 	mu    sync.Mutex
 	conn  *sql.Conn
 	stmts map[string]*sql.Stmt
+	// upkeepLock is the file that [Store.upkeep] holds.
+	upkeepLock string
 	// compressor is large, so it is made when first needed and then kept.
 	compressor *flate.Writer
 }
 
-func newWriter(ctx context.Context, db *sql.DB) (*writer, error) {
+func newWriter(ctx context.Context, db *sql.DB, upkeepLock string) (*writer, error) {
 	conn, err := db.Conn(ctx)
-	return &writer{conn: conn, stmts: map[string]*sql.Stmt{}}, err
+	return &writer{conn: conn, stmts: map[string]*sql.Stmt{}, upkeepLock: upkeepLock}, err
 }
 
 func (w *writer) transact(body func() error) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	err := w.commit(body)
+	if isBusy(err) {
+		awaitUpkeep(w.upkeepLock)
+		err = w.commit(body)
+	}
+	return err
+}
+
+// commit is transact for a caller that holds the mutex. Only its start can find the database busy.
+func (w *writer) commit(body func() error) error {
 	if err := w.exec("BEGIN IMMEDIATE"); err != nil {
 		return err
 	}

@@ -19,6 +19,8 @@ type Sweep struct {
 	AcceptedOnly bool
 	// Force removes a worktree even if no branch holds its work.
 	Force bool
+	// DryRun reports what would be removed, and removes nothing.
+	DryRun bool
 }
 
 // Swept is what [GC] did. Its JSON form is what `jobs gc` prints.
@@ -101,7 +103,7 @@ func (g *collector) sweepJob(ctx context.Context, id string, run *durable.Run, d
 		// A crash may have left a check's checkout, which holds no one's work.
 		checkout := d.worktreeOf(id, j.ID, no)
 		checkout.Dir += worksite.CheckoutSuffix
-		_ = repo.Remove(ctx, checkout, workspace.Removal{Force: true})
+		_ = repo.Remove(ctx, checkout, workspace.Removal{Force: true, DryRun: g.DryRun})
 	}
 	for i, round := range h.rounds {
 		if round.worktree == nil || round.removal != nil {
@@ -120,6 +122,8 @@ func (g *collector) sweepJob(ctx context.Context, id string, run *durable.Run, d
 		default:
 			if err := repo.Remove(ctx, *round.worktree, g.removal(round)); err != nil {
 				item.Reason, list = err.Error(), &g.Refused
+			} else if g.DryRun {
+				item.Reason, list = "it would be removed", &g.Removed
 			} else if err := run.Amend(j.ID, stepKey(removeStep, i+1), removal{time.Now(), g.Force}); err != nil {
 				return err
 			} else {
@@ -132,7 +136,7 @@ func (g *collector) sweepJob(ctx context.Context, id string, run *durable.Run, d
 }
 
 func (g *collector) removal(round *pastRound) workspace.Removal {
-	how := workspace.Removal{Force: g.Force}
+	how := workspace.Removal{Force: g.Force, DryRun: g.DryRun}
 	if round.prepared != nil {
 		how.Disposable = round.prepared.Omitted
 	}

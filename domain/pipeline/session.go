@@ -117,12 +117,16 @@ func (s *session) findRun(ctx context.Context) (err error) {
 	for s.ledger.Runs = max(s.ledger.Runs, 1); ; s.ledger.Runs++ {
 		s.runID = fmt.Sprintf("%s-%s-%d", Kind, s.id, s.ledger.Runs)
 		run, err := s.Engine.Store().Run(ctx, s.runID)
+		over := run.Status == store.Completed
 		if err == nil {
 			s.latest = &run
-		} else if !errors.Is(err, store.ErrNoRun) {
+		} else if errors.Is(err, store.ErrNoRun) {
+			over, err = fetchOne[bool](ctx, s, deletedKey(s.runID))
+		}
+		if err != nil {
 			return err
 		}
-		if run.Status != store.Completed {
+		if !over {
 			s.stamp = stampOf(s.runID)
 			return nil
 		}

@@ -119,6 +119,8 @@ type Removal struct {
 	Disposable []string
 	// Force discards everything.
 	Force bool
+	// DryRun removes nothing, and returns any refusal all the same.
+	DryRun bool
 }
 
 // Commit is a tree to keep.

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/llm-kit-go/llm-kit/tools/modelserver"
 	"github.com/llm-kit-go/llm-kit/tools/pgtest"
 	"github.com/llm-kit-go/llm-kit/tools/testenv"
 )
@@ -42,17 +41,22 @@ func TestEachFormatHasAStore(t *testing.T) {
 				t.Fatalf("%s is missing: run go test ./test/stored -make, and commit it", filepath.Base(path))
 			}
 			s := newSite(t, kind)
-			furnish(s)
-			for _, c := range cases {
-				c.pause(s)
-				s.Runs = append(s.Runs, c.name)
-			}
+			s.pause()
 			total := s.usage()
 			if equal(t, "spent", total.Spent, s.Billed); !t.Failed() {
 				s.Held += total.Held
 				s.archive(path)
 			}
 		})
+	}
+}
+
+// pause leaves every case paused in a new site.
+func (s *site) pause() {
+	furnish(s)
+	for _, c := range cases {
+		c.pause(s)
+		s.Runs = append(s.Runs, c.name)
 	}
 }
 
@@ -68,7 +72,7 @@ func (s *site) archive(path string) {
 	s.tool("tar", "--create", "--file", path, "--use-compress-program", "gzip -9n", "--numeric-owner", "--sort", "name", "--directory", siteDir, ".")
 }
 
-// restore returns the site in an archive. The provider finishes its batches once ended is closed.
+// restore returns the site in an archive.
 func restore(t *testing.T, archive string) *site {
 	kind, _, _ := strings.Cut(filepath.Base(archive), "-")
 	s := newSite(t, kind)
@@ -76,17 +80,21 @@ func restore(t *testing.T, archive string) *site {
 	ok(t, json.Unmarshal([]byte(s.Read("../memory.json")), &s.memory))
 	if s.database != "" {
 		ok(t, pgtest.Exec(t.Context(), s.database, s.Read("../dump.sql")))
-		// The leases of the processes that were killed have run out, whatever this machine's date.
-		ok(t, pgtest.Exec(t.Context(), s.database, "UPDATE llm_kit.runs SET lease_until = least(lease_until, now())"))
 	}
-	s.ended = make(chan struct{})
-	s.provider.Plan = func(int, int) modelserver.Fate { return modelserver.Fate{Until: s.ended} }
+	s.endLeases()
 	for _, o := range s.Orders {
 		req := httptest.NewRequestWithContext(t.Context(), http.MethodPost, o.Path, strings.NewReader(o.Body))
 		req.Header.Set("Content-Type", o.Type)
 		s.provider.ServeHTTP(httptest.NewRecorder(), req)
 	}
 	return s
+}
+
+// endLeases has those of the killed processes run out, whatever this machine's date.
+func (s *site) endLeases() {
+	if s.database != "" {
+		ok(s.t, pgtest.Exec(s.t.Context(), s.database, "UPDATE llm_kit.runs SET lease_until = least(lease_until, now())"))
+	}
 }
 
 // finish completes every run in a site that was restored.

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/llm-kit-go/llm-kit/test/internal/clitest"
-	"github.com/llm-kit-go/llm-kit/tools/modelserver"
 )
 
 // A case is paused by the version that makes a store, and finished by every later
@@ -111,9 +110,7 @@ func pausePipeline(s *site) {
 	s.crashWhen([]string{"pipeline", "run", "row.yaml"}, func() bool {
 		var status struct{ Rows struct{ OK int } }
 		s.Run("pipeline", "status", "row.yaml").Exits(0).JSON(&status)
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		return s.hanging && status.Rows.OK == 3
+		return s.isHanging() && status.Rows.OK == 3
 	})
 	s.setHang("")
 	s.wantCalls("row-1", "row-2", "row-3")
@@ -131,7 +128,6 @@ func finishPipeline(s *site) {
 }
 
 func pauseBatch(s *site) {
-	s.provider.Plan = func(int, int) modelserver.Fate { return modelserver.Fate{Until: make(chan struct{})} }
 	writePipeline(s, "batch", 3, "models: batched, batch: true")
 	before := s.usage().Held
 	s.crashWhen([]string{"pipeline", "run", "batch.yaml"}, func() bool { return len(s.provider.Sizes()) > 0 && s.usage().Held > before })

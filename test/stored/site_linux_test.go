@@ -45,7 +45,8 @@ type site struct {
 	// database is the store's URL, if it is PostgreSQL.
 	database string
 	provider *modelserver.Batches
-	ended    chan struct{}
+	// ended is closed for the provider to finish its batches.
+	ended chan struct{}
 
 	mu sync.Mutex
 	memory
@@ -90,7 +91,7 @@ func newSite(t *testing.T, kind string) *site {
 		t.Skip("needs to mount a file system, in a namespace of its own")
 	}
 	t.Cleanup(func() { _ = syscall.Unmount(siteDir, syscall.MNT_DETACH) })
-	s := &site{t: t, memory: memory{Secrets: map[string]string{}}}
+	s := &site{t: t, ended: make(chan struct{}), memory: memory{Secrets: map[string]string{}}}
 	s.Project = clitest.New(t, "HOME="+siteDir+"/home", "TMPDIR="+siteDir+"/tmp", "USER=operator", "LLM_KIT_NODE=node", "TEST_KEY=dummy",
 		"MODEL_ENDPOINTS_REGISTRY="+siteDir+"/models.yaml", "LLM_KIT_FRONTDOOR_KEY=dummy-first-key-of-the-door", "DOCKER_HOST=unix://"+siteDir+"/none.sock")
 	s.Dir = siteDir + "/project"
@@ -106,6 +107,7 @@ func newSite(t *testing.T, kind string) *site {
 		s.Env = append(s.Env, "LLM_KIT_STORE="+s.database)
 	}
 	s.provider = &modelserver.Batches{Handler: &modelserver.Handler{Script: s.answer}}
+	s.provider.Plan = func(int, int) modelserver.Fate { return modelserver.Fate{Until: s.ended} }
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", modelAddr)
 	ok(t, err)
 	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: s}}
@@ -186,11 +188,13 @@ func (s *site) crashAt(call string, args ...string) {
 	s.t.Helper()
 	s.setHang(call)
 	defer s.setHang("")
-	s.crashWhen(args, func() bool {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		return s.hanging
-	})
+	s.crashWhen(args, s.isHanging)
+}
+
+func (s *site) isHanging() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.hanging
 }
 
 func (s *site) setHang(call string) {

@@ -38,6 +38,7 @@ func (a *app) runs() *cobra.Command {
 	a.storeFlag(cmd)
 	a.jsonFlag(cmd)
 	cmd.AddCommand(a.runVerbs()...)
+	cmd.AddCommand(a.runsPrune(), a.runsDelete())
 	return cmd
 }
 

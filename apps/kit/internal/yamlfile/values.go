@@ -115,11 +115,15 @@ func (n Node) Duration() time.Duration {
 	return d
 }
 
-// ParseDuration reads a positive number of seconds, or a time with units such as 2m.
+// ParseDuration reads a positive number of seconds, or a time with units such as 2m or 30d.
 func ParseDuration(s string) (time.Duration, error) {
 	d, err := time.ParseDuration(s)
 	if err != nil {
 		d, err = time.ParseDuration(s + "s")
+	}
+	if days, inDays := strings.CutSuffix(s, "d"); inDays && strings.Trim(days, "0123456789.") == "" {
+		d, err = time.ParseDuration(days + "h")
+		d = 24 * min(d, math.MaxInt64/24)
 	}
 	if err != nil || d <= 0 || strings.HasSuffix(s, "n") || strings.HasSuffix(s, "u") {
 		return 0, fmt.Errorf("%q is not a length of time above zero, such as 90 (seconds) or 2m", s)
