@@ -13,6 +13,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/adapters/cursor"
 	"github.com/llm-kit-go/llm-kit/adapters/gemini"
 	"github.com/llm-kit-go/llm-kit/adapters/launcher"
+	"github.com/llm-kit-go/llm-kit/adapters/ollama"
 	"github.com/llm-kit-go/llm-kit/adapters/openai"
 	"github.com/llm-kit-go/llm-kit/adapters/opencode"
 	"github.com/llm-kit-go/llm-kit/adapters/replay"
@@ -84,6 +85,9 @@ type Service interface {
 
 // NewService returns the adapter for an endpoint's dialect.
 func NewService(ep llm.Endpoint) (Service, error) {
+	if ollama.Serves(ep) {
+		return ollama.New(ep), nil
+	}
 	switch ep.Dialect {
 	case llm.DialectChat, llm.DialectResponses:
 		return openai.New(ep), nil
