@@ -15,7 +15,7 @@ func (s *Store) AddShare(ctx context.Context, parent string, epoch int64, share 
 		s AS (INSERT INTO runs (id, parent, kind, definition, cap, created_at) SELECT $3, no, $4, $5, cap, now() FROM p
 			ON CONFLICT DO NOTHING RETURNING no),
 		u AS (INSERT INTO units (run, id, state, reason, updated_at) SELECT no, $6, $7, '', now() FROM s),
-		o AS (INSERT INTO orders (run, placed) SELECT no, false FROM s)
+		o AS (INSERT INTO orders (run, placed, share) SELECT no, false, true FROM s)
 		SELECT true FROM p`, parent, epoch, share.ID, share.Kind, blob(share.Definition), []byte(unit.ID), unit.State)
 	if err == nil && !owned {
 		return s.explain(owner{parent, epoch}.fenced())
@@ -28,7 +28,7 @@ func (s *Store) Shares(ctx context.Context, parent string, also ...string) ([]st
 	const shares = `SELECT id, status, reason, cap, sent > done FROM orders JOIN runs ON no = run WHERE `
 	return query(ctx, s, func(s *store.Share) []any {
 		return []any{&s.ID, (*string)(&s.Status), (*text)(&s.Reason), (*int64)(&s.Cap), &s.Due}
-	}, shares+`sent > done AND parent = (SELECT no FROM runs WHERE id = $1) UNION `+shares+`id = ANY ($2)`, parent, also)
+	}, shares+`sent > done AND lane = 'shares' AND parent = (SELECT no FROM runs WHERE id = $1) UNION `+shares+`id = ANY ($2)`, parent, also)
 }
 
 // Fund implements [store.Sharer].

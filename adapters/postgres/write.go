@@ -48,8 +48,10 @@ func (s *Store) Cancel(ctx context.Context, run string, cancel store.Cancel) err
 
 // Send implements [dispatch.Sender].
 func (s *Store) Send(ctx context.Context, order dispatch.Order) error {
-	return s.change(ctx, `INSERT INTO orders (run, placed) SELECT no, $2 FROM runs WHERE id = $1
-		ON CONFLICT (run) DO UPDATE SET sent = orders.sent + 1 RETURNING true`, plain(order.Run), order.Placed)
+	return s.change(ctx, `INSERT INTO orders AS o (run, placed) SELECT no, $2 FROM runs WHERE id = $1
+		ON CONFLICT (run) DO UPDATE SET sent = o.sent + 1, placed = CASE WHEN $3 THEN $2 ELSE o.placed END,
+			node = CASE WHEN NOT $3 THEN o.node END, ticket = CASE WHEN NOT ($3 AND (o.placed OR $2)) THEN o.ticket END
+		RETURNING true`, plain(order.Run), order.Placed, order.Anew)
 }
 
 // Sent implements [dispatch.Sender].

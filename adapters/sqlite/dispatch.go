@@ -20,7 +20,8 @@ func (s *Store) Send(ctx context.Context, order dispatch.Order) error {
 		return err
 	}
 	return explain(s.path, s.writer.transact(func() error {
-		return s.writer.exec(`INSERT INTO orders (run, placed) VALUES (?, ?) ON CONFLICT DO UPDATE SET sent = sent + 1`, no, order.Placed)
+		return s.writer.exec(`INSERT INTO orders (run, placed) VALUES (?1, ?2) ON CONFLICT DO UPDATE
+			SET sent = sent + 1, placed = iif(?3, ?2, placed), node = iif(?3, NULL, node)`, no, order.Placed, order.Anew)
 	}))
 }
 
@@ -52,9 +53,15 @@ func (s *Store) Serve(ctx context.Context, node dispatch.Node) error {
 	defer turns.Wait()
 	room, tick := make(chan struct{}, node.Runs), time.NewTicker(dispatchEvery)
 	defer tick.Stop()
-	for ; ctx.Err() == nil; <-tick.C {
+	// Each round reads one page, so that its cost does not grow with the queue.
+	for after := int64(0); ctx.Err() == nil; <-tick.C {
+		if len(room) == cap(room) {
+			continue
+		}
+		page := node.Runs + dispatch.LookAtOnce
 		due, err := query(ctx, s, func(rows *sql.Rows, r *dueRun) error { return rows.Scan(&r.no, &r.id, &r.homeless) },
-			`SELECT no, id, placed AND node IS NULL FROM orders JOIN runs ON no = run WHERE sent > done AND coalesce(node, ?1) = ?1 ORDER BY run`, node.Name)
+			`SELECT no, id, placed AND node IS NULL FROM orders JOIN runs ON no = run WHERE sent > done AND coalesce(node, ?1) = ?1
+			AND run > ?2 ORDER BY run LIMIT ?3`, node.Name, after, page)
 		if err != nil && ctx.Err() == nil {
 			node.Log.Warn("no runs can be dispatched", "error", err)
 		}
@@ -74,6 +81,10 @@ func (s *Store) Serve(ctx context.Context, node dispatch.Node) error {
 				working.Delete(run.no)
 				<-room
 			})
+		}
+		// With room left, this page has no more for this node.
+		if after = 0; len(due) == page && len(room) < cap(room) {
+			after = due[page-1].no
 		}
 	}
 	return nil

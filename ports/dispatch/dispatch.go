@@ -24,12 +24,20 @@ type Order struct {
 	// Placed means that the run needs what only some machines have. It goes to a
 	// node that is able, and from then on to no other.
 	Placed bool
+	// Anew means that no node has anything of the run. Placed then replaces what an
+	// earlier order said, and the run is no longer tied to the node that had it.
+	Anew bool
 }
+
+// LookAtOnce is how many placed runs a dispatcher asks a node about in one round. The
+// next round goes on from there, so runs that it cannot take cost it a bounded time.
+const LookAtOnce = 50
 
 // Dispatcher brings due runs to a node.
 type Dispatcher interface {
 	// Serve calls the node's Work for due runs that have no live owner, until ctx
-	// ends. It outlasts an outage of the store, and returns once every call has.
+	// ends. The node gets no more new placed runs than it can start. It outlasts an
+	// outage of the store, and returns once every call has.
 	Serve(ctx context.Context, node Node) error
 }
 

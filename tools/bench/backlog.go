@@ -58,7 +58,7 @@ func benchBacklog(ctx context.Context, _ *rig, server *pgtest.Server) error {
 // cpu returns the CPU time that the database's connections use during work. They must outlast it.
 func (b backlog) cpu(ctx context.Context, work func() error) (time.Duration, error) {
 	const used = `SELECT sum(split_part(pg_read_file('/proc/' || pid || '/schedstat', 0, 99, true), ' ', 1)::bigint)::bigint
-		FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend' AND query !~ 'advisory_lock'`
+		FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'`
 	var before, after int64
 	err := errors.Join(b.Pool().QueryRow(ctx, used).Scan(&before), work(), b.Pool().QueryRow(ctx, used).Scan(&after))
 	return time.Duration(after - before), err
@@ -75,7 +75,10 @@ func (b backlog) admit(ctx context.Context) (time.Duration, error) {
 		}
 		return nil
 	}
-	if err := call(b.size); err != nil {
+	// The earlier calls are spread over the minute, so that they leave it as they would in use.
+	_, err := b.Pool().Exec(ctx, `INSERT INTO uses (model, at, tokens)
+		SELECT 'm', now() - interval '1 minute' * i / $1::int, 0 FROM generate_series(1, $1::int) i`, b.size)
+	if err := errors.Join(err, call(10)); err != nil {
 		return 0, err
 	}
 	cost, err := b.cpu(ctx, func() error { return call(calls) })

@@ -2,7 +2,6 @@ package tickets
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -13,41 +12,52 @@ import (
 
 const (
 	issueEvery = 200 * time.Millisecond
-	// issueAtOnce keeps a round's transaction short.
-	issueAtOnce = 500
+	// maxQueued is how many tickets may wait in a lane. The runs behind them get
+	// none yet, so a round costs the same however many those are.
+	maxQueued = 100
 )
 
-// unattended selects the due runs that have no owner and no ticket on its way. A
-// ticket that was fetched gets the time of a lease, $1, to become one. Runs that
-// had an owner are left out unless $2 is true.
-const unattended = ` FROM orders o JOIN runs r ON r.no = o.run
-	WHERE sent > done AND lease_until < now() AND ($2 OR lease_until = '-infinity')
-	AND NOT EXISTS (SELECT FROM river_job j WHERE j.id = o.ticket
-		AND (j.state = 'available' OR j.state = 'running' AND j.attempted_at > now() - $1::interval)) `
+// ownerless holds for a run r with no live owner. Unless $1 is true, it must
+// also have been given up, and not merely have a lease that ran out.
+const ownerless = `r.lease_until < now() AND ($1 OR r.lease_until = '-infinity')`
 
-// keepIssuing gives a ticket to each run that needs one, until ctx ends. Every node does.
-func (k *desk) keepIssuing(ctx context.Context) {
-	var rounds sync.WaitGroup
-	// Looking at a repository is slow, and must not hold up other runs.
-	rounds.Go(func() { k.repeat(ctx, k.issuePlaced) })
-	k.repeat(ctx, func(ctx context.Context, takeOver bool) error { return k.issue(ctx, takeOver, nil) })
-	rounds.Wait()
+// unattended selects the due runs of the lanes $2 that need a ticket: those whose
+// own is lost, and the first of those that have none, up to $3 waiting in a lane.
+// A ticket that was fetched is lost once its worker has been silent for $4.
+const unattended = `WITH issued AS MATERIALIZED (
+		SELECT run, lane, (SELECT state FROM river_job WHERE id = ticket
+			AND (state = 'available' OR state = 'running' AND attempted_at > now() - $4::interval))
+		FROM orders WHERE sent > done AND lane = ANY ($2) AND ticket IS NOT NULL)
+	SELECT run, lane, r.id, r.epoch > 1 FROM issued, LATERAL (
+		SELECT id, epoch FROM runs r WHERE no = run AND ` + ownerless + ` LIMIT 1) r WHERE state IS NULL
+	UNION ALL
+	SELECT fresh.* FROM unnest($2::text[]) l (name), LATERAL (
+		SELECT run, lane, r.id, r.epoch > 1 FROM orders, LATERAL (SELECT id, epoch FROM runs r WHERE no = run AND ` + ownerless + ` LIMIT 1) r
+		WHERE sent > done AND lane = l.name AND ticket IS NULL ORDER BY ticket, run
+		LIMIT greatest($3 - (SELECT count(*) FROM issued WHERE lane = l.name AND state = 'available'), 0)) fresh`
+
+// dueRun is a row of [unattended].
+type dueRun struct {
+	No       int64
+	Lane, ID string
+	Begun    bool
 }
 
+// repeat does a round of some duty, again and again, until ctx ends.
 func (k *desk) repeat(ctx context.Context, round func(ctx context.Context, takeOver bool) error) {
 	tick := time.NewTicker(issueEvery)
 	defer tick.Stop()
 	// After an outage every lease has run out. Owners that are alive get time to
 	// renew theirs, or the answers that they are waiting to record would be lost.
-	var failed time.Time
-	for {
-		err := round(ctx, time.Since(failed) > postgres.LeaseTime)
+	// For all that a new node knows, an outage has just ended.
+	for since, failing := time.Now(), false; ; {
+		err := round(ctx, time.Since(since) > postgres.LeaseTime)
 		if err != nil && ctx.Err() == nil {
-			if time.Since(failed) > postgres.LeaseTime {
+			if since = time.Now(); !failing {
 				k.node.Log.Warn("no runs can be dispatched", "error", err)
 			}
-			failed = time.Now()
 		}
+		failing = err != nil
 		select {
 		case <-ctx.Done():
 			return
@@ -56,65 +66,50 @@ func (k *desk) repeat(ctx context.Context, round func(ctx context.Context, takeO
 	}
 }
 
-// issuePlaced takes the placed runs that are this node's, or no one's and within its means.
-func (k *desk) issuePlaced(ctx context.Context, takeOver bool) error {
-	rows, _ := k.pool.Query(ctx, `SELECT r.id, node IS NOT NULL`+unattended+`AND placed AND coalesce(node, $3) = $3`,
-		postgres.LeaseTime, takeOver, k.node.Name)
-	runs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[struct {
-		ID   string
-		Ours bool
-	}])
-	var chosen []string
-	for _, run := range runs {
-		if run.Ours || k.node.Able(ctx, run.ID) {
-			chosen = append(chosen, run.ID)
-		}
-	}
-	if len(chosen) == 0 {
-		return err
-	}
-	return k.issue(ctx, takeOver, chosen)
-}
-
-// issue makes tickets for the placed runs that are named or, with none, for runs that can go anywhere.
-func (k *desk) issue(ctx context.Context, takeOver bool, placed []string) error {
+// issue gives a ticket to each run that needs one, in this node's lanes. Every node does.
+func (k *desk) issue(ctx context.Context, takeOver bool) error {
 	ctx, cancel := context.WithTimeout(ctx, postgres.LeaseTime/2)
 	defer cancel()
-	return pgx.BeginFunc(ctx, k.pool, func(tx pgx.Tx) error {
-		// One node issues at a time, so each sees the tickets of the one before.
-		var turn bool
-		if err := tx.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock(0, 3 + $1::boolean::int)`, placed != nil).Scan(&turn); err != nil || !turn {
-			return err
-		}
-		var (
-			id, queue string
-			no        int64
-			priority  int
-			nos       []int64
-			jobs      []river.InsertManyParams
-		)
-		// Work that was begun goes first.
-		rows, _ := tx.Query(ctx, `SELECT r.no, r.id, CASE WHEN r.epoch > 1 THEN 1 ELSE 2 END,
-			CASE WHEN placed THEN $5::text WHEN parent IS NULL THEN $6::text ELSE $7::text END`+unattended+
-			`AND CASE WHEN $3::text[] IS NULL THEN NOT placed ELSE r.id = ANY ($3) AND coalesce(node, $4) = $4 END ORDER BY o.run LIMIT $8`,
-			postgres.LeaseTime, takeOver, placed, k.node.Name, k.ownQueue, runQueue, shareQueue, issueAtOnce)
-		if _, err := pgx.ForEachRow(rows, []any{&no, &id, &priority, &queue}, func() error {
-			options := &river.InsertOpts{Queue: queue, Priority: priority}
-			nos, jobs = append(nos, no), append(jobs, river.InsertManyParams{Args: ticket{id}, InsertOpts: options})
-			return nil
-		}); err != nil || len(jobs) == 0 {
-			return err
-		}
-		inserted, err := k.client.InsertManyTx(ctx, tx, jobs)
-		if err != nil {
-			return err
-		}
-		tickets := make([]int64, len(inserted))
-		for i, result := range inserted {
-			tickets[i] = result.Job.ID
-		}
-		_, err = tx.Exec(ctx, `UPDATE orders SET ticket = t.id, node = CASE WHEN placed THEN $3::text END
-			FROM unnest($1::bigint[], $2::bigint[]) t (no, id) WHERE run = t.no`, nos, tickets, k.node.Name)
+	find := func(query func(context.Context, string, ...any) (pgx.Rows, error)) ([]dueRun, error) {
+		rows, _ := query(ctx, unattended, takeOver, []string{runLane, shareLane, k.ownLane()}, maxQueued, postgres.LeaseTime)
+		return pgx.CollectRows(rows, pgx.RowToStructByPos[dueRun])
+	}
+	if due, err := find(k.pool.Query); len(due) == 0 {
 		return err
+	}
+	return pgx.BeginFunc(ctx, k.pool, func(tx pgx.Tx) error {
+		// One node issues at a time, and looks again to see the tickets of the one before.
+		var turn bool
+		if err := tx.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock(0, 3)`).Scan(&turn); err != nil || !turn {
+			return err
+		}
+		due, err := find(tx.Query)
+		if len(due) == 0 {
+			return err
+		}
+		return k.insert(ctx, tx, due)
 	})
+}
+
+func (k *desk) insert(ctx context.Context, tx pgx.Tx, due []dueRun) error {
+	jobs := make([]river.InsertManyParams, len(due))
+	for i, run := range due {
+		options := &river.InsertOpts{Queue: queueOf(run.Lane), Priority: 2}
+		if run.Begun {
+			options.Priority = 1
+		}
+		jobs[i] = river.InsertManyParams{Args: ticket{run.ID}, InsertOpts: options}
+	}
+	inserted, err := k.client.InsertManyTx(ctx, tx, jobs)
+	if err != nil {
+		return err
+	}
+	nos, tickets, lanes := make([]int64, len(due)), make([]int64, len(due)), make([]string, len(due))
+	for i, run := range due {
+		nos[i], tickets[i], lanes[i] = run.No, inserted[i].Job.ID, run.Lane
+	}
+	// A run that was placed anew meanwhile must not go where it was to.
+	_, err = tx.Exec(ctx, `UPDATE orders SET ticket = t.id FROM unnest($1::bigint[], $2::bigint[], $3::text[]) t (no, id, was)
+		WHERE run = t.no AND run = ANY ($1) AND lane = t.was`, nos, tickets, lanes)
+	return err
 }

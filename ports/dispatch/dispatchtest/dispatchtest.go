@@ -4,7 +4,9 @@ package dispatchtest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"strings"
 	"testing"
 	"time"
 
@@ -26,6 +28,9 @@ func Run(t *testing.T, open func(*testing.T) Queue) {
 		"a resolution wakes a run that was sent":  woken,
 		"a run waits for its owner to leave":      owned,
 		"a placed run stays with an able machine": placed,
+		"a run that is placed anew may move":      anew,
+		"a long queue is worked off":              queued,
+		"a busy machine leaves placed runs":       spread,
 	} {
 		t.Run(name, func(t *testing.T) { test(&rig{t, open(t), make(chan turn)}) })
 	}
@@ -62,18 +67,30 @@ func (r *rig) send(id string, placed bool) {
 }
 
 func (r *rig) serve(name string, able bool) (stop func()) {
+	return r.serveSome(name, func(string) bool { return able })
+}
+
+// atOnce is how many runs a node works on.
+const atOnce = 4
+
+func (r *rig) serveSome(name string, able func(run string) bool) (stop func()) {
 	ctx, cancel := context.WithCancel(r.Context())
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
 		if err := r.Serve(ctx, dispatch.Node{
-			Name: name, Runs: 4, Shares: 1, Log: slog.New(slog.DiscardHandler),
-			Able: func(context.Context, string) bool { return able },
+			Name: name, Runs: atOnce, Shares: 1, Log: slog.New(slog.DiscardHandler),
+			Able: func(_ context.Context, run string) bool { return able(run) },
 			Work: func(t dispatch.Ticket) bool {
 				done := make(chan bool, 1)
 				select {
 				case r.turns <- turn{name, t.Run, done}:
-					return <-done
+					select {
+					case finished := <-done:
+						return finished
+					case <-r.Context().Done():
+						return false
+					}
 				case <-ctx.Done():
 					return false
 				}
@@ -166,4 +183,62 @@ func placed(r *rig) {
 	r.quiet()
 	r.serve("first", true)
 	r.next("first", true)
+}
+
+func anew(r *rig) {
+	r.send("r", true)
+	stop := r.serve("first", true)
+	r.next("first", false)
+	stop()
+	r.ok(r.Send(r.Context(), dispatch.Order{Run: "r", Placed: true, Anew: true}))
+	stop = r.serve("second", true)
+	r.next("second", false)
+	stop()
+	r.ok(r.Send(r.Context(), dispatch.Order{Run: "r", Anew: true}))
+	r.serve("unable", false)
+	r.next("unable", true)
+}
+
+// take returns the next turn, whichever it is.
+func (r *rig) take() (t turn) {
+	r.Helper()
+	select {
+	case t = <-r.turns:
+	case <-time.After(time.Minute):
+		r.Fatal("no turn came")
+	}
+	return t
+}
+
+func queued(r *rig) {
+	const runs = 2*dispatch.LookAtOnce + 10
+	for i := range runs {
+		r.send(fmt.Sprint("elsewhere", i), true)
+	}
+	r.send("here", true)
+	for i := range runs {
+		r.send(fmt.Sprint("anywhere", i), false)
+	}
+	r.serveSome("a", func(run string) bool { return run == "here" })
+	for seen := map[string]bool{}; len(seen) <= runs; {
+		t := r.take()
+		if t.done <- true; seen[t.run] || strings.HasPrefix(t.run, "elsewhere") {
+			r.Fatalf("%s is not due here", t.run)
+		}
+		seen[t.run] = true
+	}
+}
+
+func spread(r *rig) {
+	for i := range 2 * atOnce {
+		r.send(fmt.Sprint(i), true)
+	}
+	for _, node := range []string{"first", "second"} {
+		r.serve(node, true)
+		for range atOnce {
+			if t := r.take(); t.node != node {
+				r.Fatalf("%s got %s, want %s to", t.node, t.run, node)
+			}
+		}
+	}
 }
