@@ -17,6 +17,14 @@ func (r *Runner) Able(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
+	if s.Worktree.Dir == "" {
+		err = s.pinHome(ctx)
+	} else {
+		err = s.pinImage(ctx)
+	}
+	if err != nil {
+		return err
+	}
 	if within, err := filepath.Rel(r.Workspaces, s.Worktree.Dir); err != nil || !filepath.IsLocal(within) {
 		return fmt.Errorf("its worktree is to be %s, and this machine keeps worktrees in %s", s.Worktree.Dir, r.Workspaces)
 	}
@@ -25,9 +33,6 @@ func (r *Runner) Able(ctx context.Context, id string) error {
 		return err
 	}
 	if _, err := repo.Resolve(ctx, s.Worktree.Base); err != nil {
-		return err
-	}
-	if err := s.pinImage(ctx); err != nil {
 		return err
 	}
 	return s.screen(ctx, run.Cap)

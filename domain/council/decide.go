@@ -36,7 +36,7 @@ func (r *Runner) Decide(ctx context.Context, id string, d Decision) (_ *Run, cha
 	if err != nil {
 		return nil, false, err
 	}
-	run, err := s.publish(ctx)
+	run, err := s.report(ctx)
 	return run, changed, err
 }
 

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -69,6 +68,9 @@ type Request struct {
 	// ID names the run, and At dates it and its commit. Zero means a new id, and now.
 	ID string
 	At time.Time
+	// Elsewhere is for [Runner.Create], when another machine may do the work. The keys,
+	// the image and the place of the worktree are then those of the first that does.
+	Elsewhere bool
 }
 
 // Pass holds what may differ from one go at a run to the next.
@@ -79,6 +81,8 @@ type Pass struct {
 	Grant Grant
 	// Progress is told, in a redacted line, of each thing that the run does.
 	Progress func(line string)
+	// Drain, once closed, ends the pass after the step under way.
+	Drain <-chan struct{}
 }
 
 // definition is what a run stores. Its JSON form is a stored format.
@@ -135,8 +139,10 @@ func (r *Runner) create(ctx context.Context, p *Project, req Request) (*session,
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(s.pinImage(ctx), s.screen(ctx, limit)); err != nil {
-		return nil, err
+	if !req.Elsewhere {
+		if err := cmp.Or(s.pinHome(ctx), s.screen(ctx, limit)); err != nil {
+			return nil, err
+		}
 	}
 	d.Goal, d.ShownGoal = r.Redactor.Known(d.Goal), r.Redactor.String(d.Goal)
 	stored, err := durable.Encode(d)
@@ -160,9 +166,6 @@ func checkID(id string) error {
 
 // pinBase fixes the commit from which the run starts, and reports whether the checkout differs from it.
 func (s *session) pinBase(ctx context.Context, acknowledged bool) (isDirty bool, err error) {
-	if s.Workspaces == "" {
-		return false, errors.New("there is no home directory to hold the worktree: set HOME")
-	}
 	repo, err := s.repository(ctx)
 	if err != nil {
 		return false, err
@@ -170,8 +173,6 @@ func (s *session) pinBase(ctx context.Context, acknowledged bool) (isDirty bool,
 	if repo.Subdir() != "." {
 		return false, fmt.Errorf("a council works on a whole repository: keep .agent-kit in %s", repo.Root())
 	}
-	// The random part keeps it apart from the worktree of a run with this id in another store.
-	s.Worktree.Dir = filepath.Join(s.Workspaces, s.id, "worktree-"+durable.NewID()[:8])
 	if s.Worktree.Base, err = repo.Resolve(ctx, "HEAD"); err != nil {
 		return false, err
 	}
@@ -183,20 +184,6 @@ func (s *session) pinBase(ctx context.Context, acknowledged bool) (isDirty bool,
 		return false, err
 	}
 	return len(dirty) > 0, workspace.RefuseSecrets(ctx, repo, s.Worktree.Base)
-}
-
-func (s *session) pinImage(ctx context.Context) (err error) {
-	if !s.runsCommands() {
-		return nil
-	}
-	provider, err := s.provider()
-	if err == nil {
-		s.Image, err = provider.Pin(ctx, s.Policy.Sandbox.Image)
-	}
-	if errors.Is(err, sandbox.ErrNoEngine) {
-		return fmt.Errorf("%w\nTo run commands on this machine instead, with all your rights, set sandbox.provider to %q", err, OnHost)
-	}
-	return err
 }
 
 // Resume works on a run until it pauses or ends, and repeats nothing that was
@@ -226,7 +213,8 @@ func (r *Runner) load(ctx context.Context, id string) (*session, error) {
 	if err := json.Unmarshal(run.Definition, &d); err != nil {
 		return nil, fmt.Errorf("run %s: its definition is damaged: %w", id, err)
 	}
-	return r.newSession(id, &d), nil
+	s := r.newSession(id, &d)
+	return s, s.findHome(ctx)
 }
 
 // Cancel ends a run for good, whichever process works on it. Its worktree stays.
@@ -238,5 +226,5 @@ func (r *Runner) Cancel(ctx context.Context, id, reason string) (*Run, error) {
 	if _, err := r.Engine.Cancel(ctx, id, cmp.Or(reason, "it was cancelled")); err != nil {
 		return nil, err
 	}
-	return s.publish(ctx)
+	return s.report(ctx)
 }

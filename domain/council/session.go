@@ -87,6 +87,9 @@ func (s *session) resume(ctx context.Context, pass Pass) (*Run, error) {
 
 // work makes the pass, and gives up the run.
 func (s *session) work(ctx context.Context) (*Run, error) {
+	if err := s.settleHome(ctx); err != nil {
+		return nil, errors.Join(err, s.run.Close())
+	}
 	if s.pass.Progress != nil {
 		s.run.Observe = s.narrate
 	}
@@ -104,12 +107,18 @@ func (s *session) work(ctx context.Context) (*Run, error) {
 		}
 	})
 	err := s.run.Work(ctx, durable.Pass{}, s.do)
+	if errors.Is(err, errDrained) {
+		err = nil
+	}
 	close(done)
 	refreshing.Wait()
 	err = errors.Join(err, s.trouble, s.run.Close())
 	run, publishErr := s.publish(lasting)
 	return run, s.Redactor.Error(errors.Join(err, publishErr))
 }
+
+// errDrained leaves the rest of the work to a later pass.
+var errDrained = errors.New("the pass was drained")
 
 // failure is an end of the work that a person can resume from.
 type failure string
@@ -135,7 +144,7 @@ func (s *session) do(ctx context.Context, u *durable.Unit) (durable.Verdict, err
 	switch {
 	case err == nil:
 		return durable.Verdict{State: string(Complete)}, nil
-	case ctx.Err() != nil || fenced || errors.Is(err, durable.ErrWaiting) || route.NeedsFunds(err):
+	case ctx.Err() != nil || fenced || errors.Is(err, errDrained) || errors.Is(err, durable.ErrWaiting) || route.NeedsFunds(err):
 		return durable.Verdict{}, err
 	case limited.Err() != nil:
 		err = context.Cause(limited)

@@ -112,9 +112,14 @@ func (r *Runner) Status(ctx context.Context, id string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s.report(ctx)
+}
+
+// report is [session.publish] for a caller that does no work.
+func (s *session) report(ctx context.Context) (*Run, error) {
 	run, err := s.read(ctx)
 	if err == nil && run.Status != Running {
-		_ = s.keep(run) // A project that is gone or read-only can still be asked about.
+		_ = s.keep(run) // The project may be gone, read-only or on another machine.
 	}
 	return run, err
 }

@@ -70,6 +70,11 @@ func key(word string, no int) string { return word + "/" + strconv.Itoa(no) }
 
 func (w *walk) toTheEnd(ctx context.Context) error {
 	for at := 0; at < len(w.Nodes); at++ {
+		select {
+		case <-w.pass.Drain:
+			return errDrained
+		default:
+		}
 		back, err := w.visit(ctx, &w.Nodes[at])
 		if err != nil {
 			return err

@@ -133,7 +133,7 @@ func (a *app) councilRun() *cobra.Command {
 			return func(p *council.Project, runner *council.Runner, desk *worker.Desk) error {
 				a.noteWarnings(p)
 				req.Goal, req.Grant, req.Budget = args[0], pass.Grant, pass.Budget
-				if submit {
+				if req.Elsewhere = submit; submit {
 					run, err := runner.Create(ctx, p, req)
 					if err != nil {
 						return err
