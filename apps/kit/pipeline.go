@@ -34,6 +34,24 @@ func NewPipelineRunner(backends Backends, router *route.Router, engine *durable.
 	}
 }
 
+// NewPipelineWorker returns a worker that reads a pipeline's tools and commands from
+// this machine's copy of its file. The rest of the file is not looked at, since it
+// has come through the store.
+func NewPipelineWorker(env Env, runner *pipeline.Runner) *pipeline.Worker {
+	return &pipeline.Worker{Runner: runner, LoadGear: func(path string) (steps []pipeline.Step, err error) {
+		source, err := yamlfile.Read(path)
+		if err != nil {
+			return nil, err
+		}
+		r, top := pipelineReader{env: env, dir: filepath.Dir(path)}, pipelineFields(source.Root)
+		r.readServers(top)
+		for _, item := range top.Get("steps").Items() {
+			steps = append(steps, r.readGear(stepFields(item)))
+		}
+		return steps, source.Err()
+	}}
+}
+
 // LoadPipeline reads a pipeline file. If models is not empty, it replaces the
 // file's and every step's. The pipeline is named by its output's path from the
 // store's directory, so that a project can be moved together with its store.
@@ -42,12 +60,12 @@ func LoadPipeline(env Env, registry *route.Registry, path, storeDir string, mode
 	if err != nil {
 		return nil, err
 	}
-	top := source.Root.Fields("version", "input", "sheet", "encoding", "key", "output", "models", "budget", "concurrency",
-		"batch", "deadline", "mcp_servers", "steps")
+	top := pipelineFields(source.Root)
 	top.Get("version").Int(1, 1)
 	r := pipelineReader{env: env, registry: registry, path: path, dir: filepath.Dir(env.Abs(env.Dir, path)), override: models}
 	p := &pipeline.Pipeline{
-		Key: top.Get("key").Word(), Budget: readCap(top.Get("budget")), Concurrency: top.Get("concurrency").Int(1, MaxParallel),
+		File: env.Abs(env.Dir, path),
+		Key:  top.Get("key").Word(), Budget: readCap(top.Get("budget")), Concurrency: top.Get("concurrency").Int(1, MaxParallel),
 		Batch: top.Get("batch").Bool(), Deadline: readDeadline(top.Get("deadline")), Models: r.readModels(top.Get("models")),
 	}
 	if deadline := top.Get("deadline"); deadline.Present() && !p.Batch {
@@ -62,9 +80,7 @@ func LoadPipeline(env Env, registry *route.Registry, path, storeDir string, mode
 	}
 	p.Name = filepath.ToSlash(p.Name)
 
-	for _, node := range top.Get("mcp_servers").Entries() {
-		r.servers = append(r.servers, readToolServer(env, r.dir, node))
-	}
+	r.readServers(top)
 	items := top.Get("steps").Items()
 	if len(items) == 0 {
 		top.Get("steps").Missing("there are no steps: list them under steps:")
@@ -86,6 +102,31 @@ type pipelineReader struct {
 	path, dir string
 	override  []string
 	servers   []toolserver.Server
+}
+
+func pipelineFields(node yamlfile.Node) yamlfile.Fields {
+	return node.Fields("version", "input", "sheet", "encoding", "key", "output", "models", "budget", "concurrency",
+		"batch", "deadline", "mcp_servers", "steps")
+}
+
+func stepFields(node yamlfile.Node) yamlfile.Fields {
+	return node.Fields("id", "system", "prompt", "schema", "models", "escalate", "max_attempts", "timeout",
+		"max_tokens", "temperature", "effort", "extras", "validate", "tools", "max_tool_rounds")
+}
+
+func (r *pipelineReader) readServers(top yamlfile.Fields) {
+	for _, node := range top.Get("mcp_servers").Entries() {
+		r.servers = append(r.servers, readToolServer(r.env, r.dir, node))
+	}
+}
+
+// readGear returns a step with only its id, its tools and what judges its answers.
+func (r *pipelineReader) readGear(f yamlfile.Fields) pipeline.Step {
+	s := pipeline.Step{ID: f.Get("id").Word(), Tools: r.readTools(f.Get("tools"), f.Get("max_tool_rounds"))}
+	for _, item := range f.Get("validate").Items() {
+		r.readValidator(&s, item)
+	}
+	return s
 }
 
 func readCap(node yamlfile.Node) *money.USD {
@@ -159,15 +200,15 @@ func (r *pipelineReader) readModels(node yamlfile.Node) []string {
 }
 
 func (r *pipelineReader) readStep(node yamlfile.Node) pipeline.Step {
-	f := node.Fields("id", "system", "prompt", "schema", "models", "escalate", "max_attempts", "timeout",
-		"max_tokens", "temperature", "effort", "extras", "validate", "tools", "max_tool_rounds")
+	f := stepFields(node)
+	gear := r.readGear(f)
 	s := pipeline.Step{
-		ID: f.Get("id").Word(), System: f.Get("system").Text(), Prompt: f.Get("prompt").Text(),
+		ID: gear.ID, System: f.Get("system").Text(), Prompt: f.Get("prompt").Text(),
 		Models: r.readModels(f.Get("models")), Escalate: readModelIDs(r.env, r.registry, r.dir, f.Get("escalate")),
 		MaxAttempts: f.Get("max_attempts").Int(1, MaxAttempts), Timeout: f.Get("timeout").Duration(),
 		MaxTokens: f.Get("max_tokens").Int(1, maxCount), Temperature: f.Get("temperature").Float(0, 2),
 		Effort: strings.ToLower(f.Get("effort").Text()), Extras: f.Get("extras").Object(),
-		Tools: r.readTools(f.Get("tools"), f.Get("max_tool_rounds")), Place: fmt.Sprintf("%s:%d", r.path, node.Line()),
+		Tools: gear.Tools, Rules: gear.Rules, Validators: gear.Validators, Place: fmt.Sprintf("%s:%d", r.path, node.Line()),
 	}
 	for _, key := range []string{"id", "prompt"} {
 		if value := f.Get(key); !value.Present() || value.IsBlank() {
@@ -178,9 +219,6 @@ func (r *pipelineReader) readStep(node yamlfile.Node) pipeline.Step {
 		wanted.Want("a mapping")
 	} else {
 		s.Schema = wanted.JSON()
-	}
-	for _, item := range f.Get("validate").Items() {
-		r.readValidator(&s, item)
 	}
 	return s
 }

@@ -99,7 +99,11 @@ func (e *Engine) obeyIfFree(ctx context.Context, run string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(cmp.Or(r.obey(ctx), r.rest(r.Reason)), r.Close())
+	waits := r.Reason
+	if r.Status == store.Pending { // Its reason is no pause.
+		waits = ""
+	}
+	return errors.Join(cmp.Or(r.obey(ctx), r.rest(waits)), r.Close())
 }
 
 // watch obeys cancel requests and decisions until done is closed.

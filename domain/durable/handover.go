@@ -19,6 +19,19 @@ func (e *Engine) Park(ctx context.Context, id, reason string) error {
 	return e.leave(ctx, id, store.Waiting, reason, nil)
 }
 
+// Explain records why a run is still pending, unless it has a reason already.
+// It fails as [Engine.Resume] does.
+func (e *Engine) Explain(ctx context.Context, id, reason string) error {
+	r, err := e.Resume(ctx, id)
+	if err != nil {
+		return err
+	}
+	if r.Status == store.Pending && r.Reason == "" {
+		err = r.stand(store.Pending, reason)
+	}
+	return errors.Join(err, r.Close())
+}
+
 func (e *Engine) leave(ctx context.Context, id string, status store.Status, reason string, limit *money.USD) error {
 	r, err := e.Resume(ctx, id)
 	if err != nil {

@@ -29,7 +29,7 @@ func Placed(run store.Run, registry *route.Registry) bool {
 	}
 	local := func(id string) bool {
 		e, err := registry.Lookup(id)
-		return err != nil || e.IsHarness() || e.Kind == route.KindReplay
+		return err != nil || e.OnMachine()
 	}
 	return slices.ContainsFunc(d.Jobs, func(j Job) bool {
 		return j.Directory != "" || len(j.Contract.Command) > 0 || slices.ContainsFunc(j.Models, local)
@@ -72,17 +72,7 @@ func (r *Runner) hasDirectory(ctx context.Context, dir string) error {
 // hasModel refuses a job that names only coding CLIs, none of which is installed.
 func (r *Runner) hasModel(ctx context.Context, j *Job) error {
 	entries, err := r.Registry.Resolve(j.Models)
-	for _, e := range entries {
-		if !e.IsHarness() {
-			return nil
-		}
-		health := r.Router.Examine(ctx, route.Checkup{Dir: j.Directory}, e)[0]
-		if health.Reach != route.NotReachable {
-			return nil
-		}
-		err = fmt.Errorf("%s: %s", e.ID, health.Detail)
-	}
-	return err
+	return cmp.Or(err, r.Router.Installed(ctx, j.Directory, entries))
 }
 
 func homeKey(run string) string { return "job/home/" + run }

@@ -60,37 +60,81 @@ type farm struct {
 	// As of the last look, due chunks were not back, and queued ones had no worker.
 	due, queued int
 	succeeded   int
-	// trouble is why a chunk stopped. No more are sent after that.
-	trouble string
+	// trouble means that a chunk stopped. No more are sent after that.
+	trouble bool
 }
 
 // errTrouble ends the sending of chunks.
 var errTrouble = errors.New("a chunk stopped")
 
+// haltKey holds why a chunk stopped, while the chunks behind it would only pay to
+// stop for the same reason.
+func haltKey(run string) string { return "pipeline/" + run + "/halt" }
+
+// sweepChunk is the work of one chunk.
+func (s *session) sweepChunk(ctx context.Context) error {
+	if halt, err := fetchOne[string](ctx, s, haltKey(s.runID)); err != nil || halt != "" {
+		return cmp.Or(err, errors.New("it is left to the run's leader, since an earlier chunk stopped"))
+	}
+	err := s.sweep(ctx, s.askLive)
+	// An overrun by its last calls has no later call to refuse.
+	if err = cmp.Or(s.unit.Budget().Overrun(), err); err == nil || ctx.Err() != nil || errors.Is(err, errStopped) || errors.Is(err, budget.ErrExhausted) {
+		return err
+	}
+	// Only an overrun's text is known to hold no secret.
+	halt := cmp.Or(s.unit.Budget().Overrun(), errTrouble).Error()
+	return cmp.Or(s.unit.Commit(func(f *durable.Facts) { keep(f, haltKey(s.runID), halt) }), err)
+}
+
 // farmOut returns once other workers have done what they can, and what that cost
-// counts in this process. A run that was not submitted only waits for earlier chunks.
+// counts in this process. A run that sends no chunks only waits for earlier ones.
 func (s *session) farmOut(ctx context.Context) error {
 	if !s.Engine.CanShare() {
 		return nil
 	}
 	f := &farm{session: s, out: map[string]int{}}
-	idle := func() bool { return f.due == 0 }
-	// An earlier leader's chunks come first, or their rows would be paid for twice.
-	if err := f.await(ctx, idle); err != nil {
+	if err := f.look(ctx); err != nil {
 		return err
 	}
-	if s.brief != nil {
+	if f.due > 0 {
+		s.say("Waiting for workers to finish %d chunks of this run. If none is up, start llm-kit-server.", f.due)
+	}
+	// An earlier leader's chunks come first, or their rows would be paid for twice.
+	if err := f.gather(ctx); err != nil {
+		return err
+	}
+	// So would the rows in a batch.
+	open, err := s.openBatches(ctx)
+	if err != nil {
+		return err
+	}
+	if s.brief != nil && !s.Batch && len(open) == 0 {
 		if err := f.send(ctx); err != nil && !errors.Is(err, errTrouble) {
 			return err
 		}
-		if err := f.await(ctx, idle); err != nil {
+		if err := f.gather(ctx); err != nil {
 			return err
 		}
 	}
-	if strings.Contains(f.trouble, budget.ErrOverrun.Error()) {
-		return fmt.Errorf("%w%s", budget.ErrOverrun, strings.TrimPrefix(f.trouble, budget.ErrOverrun.Error()))
-	}
 	return s.unit.Recount(ctx)
+}
+
+// gather waits until every chunk is back, and lifts any halt. An overrun in one is the run's.
+func (f *farm) gather(ctx context.Context) error {
+	if err := f.await(ctx, func() bool { return f.due == 0 }); err != nil {
+		return err
+	}
+	halt, err := fetchOne[string](ctx, f.session, haltKey(f.runID))
+	if err != nil || halt == "" {
+		return err
+	}
+	if err := f.unit.Commit(func(facts *durable.Facts) { facts.Keep(haltKey(f.runID), nil) }); err != nil {
+		return err
+	}
+	if detail, overrun := strings.CutPrefix(halt, budget.ErrOverrun.Error()); overrun {
+		return fmt.Errorf("%w%s", budget.ErrOverrun, detail)
+	}
+	return nil
 }
 
 func (f *farm) send(ctx context.Context) error {
@@ -128,13 +172,13 @@ func repeats(r *row, asked map[rowID]bool) bool {
 }
 
 func (f *farm) queue(ctx context.Context, rows []table.Row) error {
-	room := func() bool { return f.trouble != "" || f.queued < min(minQueued+f.succeeded, maxQueued) }
+	room := func() bool { return f.trouble || f.queued < min(minQueued+f.succeeded, maxQueued) }
 	if !room() {
 		if err := f.await(ctx, room); err != nil {
 			return err
 		}
 	}
-	if f.trouble != "" {
+	if f.trouble {
 		return errTrouble
 	}
 	definition, err := durable.Encode(chunk{*f.brief, f.fingerprint(), f.columns[:f.inputs], rows})
@@ -176,8 +220,8 @@ func (f *farm) look(ctx context.Context) error {
 		case share.Status == store.Completed:
 			f.meter.done.Add(int64(f.out[share.ID]))
 			f.succeeded++
-		case !strings.Contains(f.trouble, budget.ErrOverrun.Error()):
-			f.trouble = cmp.Or(share.Reason, errTrouble.Error())
+		default:
+			f.trouble = true
 		}
 		delete(f.out, share.ID)
 	}

@@ -49,6 +49,8 @@ type Pipeline struct {
 	// Name tells the pipeline from others in its store, and must stay the same
 	// for as long as its output does. Required.
 	Name string `json:"name"`
+	// File is the absolute path from which it was read, if it was.
+	File string `json:"-"`
 	// Input is read several times. Required.
 	Input table.Source `json:"-"`
 	// Output is required. If it is a [table.Document], people may edit it.

@@ -26,6 +26,16 @@ type submission struct {
 	Input volume `json:"input"`
 	Limit int    `json:"limit,omitempty"`
 	Edits edits  `json:"edits"`
+	// Placed means that only some workers can take it.
+	Placed bool  `json:"placed,omitempty"`
+	Gear   *gear `json:"gear,omitempty"`
+}
+
+func loadSubmission(ctx context.Context, s store.Reader, run string) (sub submission, err error) {
+	if found, err := loadJSON(ctx, s, submissionKey(run), &sub); !found {
+		return sub, cmp.Or(err, ErrNotSubmitted)
+	}
+	return sub, nil
 }
 
 // output is what a submitted run's latest pass came to. Its JSON form is a stored format.
@@ -70,15 +80,15 @@ func (r *Runner) Create(ctx context.Context, p *Pipeline, pass Pass) (string, er
 	return run.ID, errors.Join(cmp.Or(err, context.Cause(ctx)), run.Close())
 }
 
-// travels refuses what only the machine with the pipeline's files can do.
+// travels refuses what only this process can do.
 func (p *Pipeline) travels(pass Pass) error {
 	const instead = ": run the pipeline without submitting it"
-	if p.Batch || pass.Retry || pass.Sample > 0 {
-		return errors.New("workers take no batch, retry or trial" + instead)
+	if pass.Retry || pass.Sample > 0 {
+		return errors.New("workers take no retry or trial" + instead)
 	}
 	for _, st := range p.Steps {
-		if st.Tools != nil || len(st.Validators) > 0 {
-			return st.blame(errors.New("workers have neither its tools nor its validators' commands" + instead))
+		if st.geared() && p.File == "" || slices.ContainsFunc(st.Validators, func(v Validator) bool { return v.Func != nil }) {
+			return st.blame(errors.New("workers have only the tools and validators that a pipeline's file names" + instead))
 		}
 	}
 	return nil
@@ -97,11 +107,15 @@ func (s *session) stow(ctx context.Context) error {
 	}
 	p := *s.Pipeline
 	p.Budget, p.Concurrency = nil, s.concurrency // The cap is the run's.
+	gear, err := p.shedGear()
+	if err != nil {
+		return err
+	}
 	return s.unit.Commit(func(f *durable.Facts) {
 		keep(f, bulletinKey(s.runID), t.bulletin())
 		b.flush(f)
 		old.Input.discard(f)
-		keep(f, submissionKey(s.runID), submission{brief{s.runID, p, s.pass.Consent}, b.volume, s.pass.Limit, s.edits})
+		keep(f, submissionKey(s.runID), submission{brief{s.runID, p, s.pass.Consent}, b.volume, s.pass.Limit, s.edits, s.placed(), gear})
 	})
 }
 

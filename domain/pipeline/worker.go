@@ -10,12 +10,17 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/route"
+	"github.com/llm-kit-go/llm-kit/ports/money"
+	"github.com/llm-kit-go/llm-kit/ports/store"
 	"github.com/llm-kit-go/llm-kit/ports/table"
 )
 
-// Worker works on submitted pipelines, with nothing but the store. It is safe for concurrent use.
+// Worker works on submitted pipelines, whose rows are in the store. It is safe for concurrent use.
 type Worker struct {
 	Runner *Runner
+	// LoadGear returns the steps of a pipeline's file, of which it need set only ID,
+	// Tools and Validators. Nil refuses the pipelines that have any.
+	LoadGear func(file string) ([]Step, error)
 
 	mu sync.Mutex
 	// gates makes a pipeline's concurrency hold for all its chunks on this worker together.
@@ -34,17 +39,29 @@ func (w *Worker) Resume(ctx context.Context, id string, drain <-chan struct{}) (
 		return err
 	}
 	defer func() { err = errors.Join(err, run.Close()) }()
-	var sub submission
-	stored := w.Runner.Engine.Store()
-	if found, err := loadJSON(ctx, stored, submissionKey(id), &sub); !found {
-		return cmp.Or(err, ErrNotSubmitted)
-	}
-	s, err := w.open(ctx, run, sub.brief, sub.Input.source(stored, "the rows of run "+id), Pass{Limit: sub.Limit, Drain: drain})
+	s, err := w.openSubmission(ctx, run.Run, drain)
 	if err != nil {
 		return err
 	}
-	s.edits, s.brief = sub.Edits, &sub.brief
+	defer s.toolbox.close()
 	return s.serve(ctx, run, func(ctx context.Context) (durable.Verdict, error) { return s.lead(ctx, run) })
+}
+
+// openSubmission returns the session of the worker that leads a run.
+func (w *Worker) openSubmission(ctx context.Context, run store.Run, drain <-chan struct{}) (*session, error) {
+	stored := w.Runner.Engine.Store()
+	sub, err := loadSubmission(ctx, stored, run.ID)
+	if err = cmp.Or(err, w.equip(&sub)); err != nil {
+		return nil, err
+	}
+	s, err := w.open(ctx, run.Cap, sub.brief, sub.Input.source(stored, "the rows of run "+run.ID), Pass{Limit: sub.Limit, Drain: drain})
+	if err != nil {
+		return nil, err
+	}
+	if s.edits = sub.Edits; !sub.Placed {
+		s.brief = &sub.brief
+	}
+	return s, nil
 }
 
 // lead is [session.perform] for a submitted run.
@@ -80,7 +97,7 @@ func (w *Worker) ResumeChunk(ctx context.Context, id string, drain <-chan struct
 		return fmt.Errorf("the chunk is damaged: %w", err)
 	}
 	rows := paged{"a chunk of run " + c.Run, c.Columns, 1, func(context.Context, int) ([]table.Row, error) { return c.Rows, nil }}
-	s, err := w.open(ctx, run, c.brief, rows, Pass{Drain: drain})
+	s, err := w.open(ctx, run.Cap, c.brief, rows, Pass{Drain: drain})
 	if err != nil {
 		return err
 	}
@@ -89,19 +106,19 @@ func (w *Worker) ResumeChunk(ctx context.Context, id string, drain <-chan struct
 	}
 	defer w.shareGate(s)()
 	return s.serve(ctx, run, func(ctx context.Context) (durable.Verdict, error) {
-		return durable.Verdict{State: OK}, s.sweep(ctx, s.askLive)
+		return durable.Verdict{State: OK}, s.sweepChunk(ctx)
 	})
 }
 
 // open returns a session on rows that came through the store.
-func (w *Worker) open(ctx context.Context, run *durable.Run, b brief, rows table.Source, pass Pass) (*session, error) {
+func (w *Worker) open(ctx context.Context, limit money.USD, b brief, rows table.Source, pass Pass) (*session, error) {
 	b.Pipeline.Input, pass.Consent = rows, b.Consent
 	s, err := w.Runner.bind(ctx, &b.Pipeline, pass)
 	if err != nil {
 		return nil, err
 	}
 	s.runID, s.stamp = b.Run, stampOf(b.Run)
-	_, err = s.admit(ctx, run.Cap)
+	_, err = s.admit(ctx, limit)
 	return s, err
 }
 

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/llm-kit-go/llm-kit/domain/durable"
@@ -33,21 +34,31 @@ func (d *Desk) Submit(ctx context.Context, id string, limit *money.USD) error {
 		return fmt.Errorf("run %s: %w", id, err)
 	case run.Status == store.Completed:
 		return fmt.Errorf("run %s has completed", id)
-	case limit != nil || run.Status == store.Waiting && !run.Owned:
+	}
+	order, err := d.orderFor(ctx, run)
+	if err != nil {
+		return fmt.Errorf("run %s: %w", id, err)
+	}
+	if limit != nil || !run.Owned && (run.Status == store.Waiting || run.Reason != "") {
 		if err := d.Engine.Ready(ctx, id, limit); err != nil {
 			return err
 		}
 	}
-	return d.Sender.Send(ctx, dispatch.Order{Run: id, Placed: d.placed(run)})
+	return d.Sender.Send(ctx, order)
 }
 
-// placed reports whether a run is tied to what is on a machine. Unless its kind says otherwise, it is.
-func (d *Desk) placed(run store.Run) bool {
-	switch run.Kind {
+// orderFor says how a run is tied to what is on a machine.
+func (d *Desk) orderFor(ctx context.Context, run store.Run) (order dispatch.Order, err error) {
+	switch order.Run = run.ID; run.Kind {
 	case pipeline.Kind:
-		return false
+		order.Placed, err = pipeline.Placed(ctx, d.Engine.Store(), run.ID)
+		order.Anew = true // It leaves nothing on a worker.
 	case job.Kind:
-		return job.Placed(run, d.Registry)
+		order.Placed = job.Placed(run, d.Registry)
+	case pipeline.ChunkKind:
+		err = errors.New("it is a chunk of a pipeline: submit the pipeline's run")
+	default:
+		order.Placed = true
 	}
-	return true
+	return order, err
 }

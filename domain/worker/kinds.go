@@ -9,17 +9,16 @@ import (
 )
 
 // Kinds returns the kinds of run that llm-kit has.
-func Kinds(jobs *job.Runner, pipelines *pipeline.Runner, councils *council.Runner) map[string]Kind {
-	rows := &pipeline.Worker{Runner: pipelines}
+func Kinds(jobs *job.Runner, rows *pipeline.Worker, councils *council.Runner) map[string]Kind {
 	return map[string]Kind{
 		job.Kind: {Able: jobs.Able, Work: func(ctx context.Context, run string, drain <-chan struct{}) error {
 			return jobs.Resume(ctx, run, job.Pass{Drain: drain})
 		}},
-		council.Kind: {Able: councils.Able, Work: func(ctx context.Context, run string, _ <-chan struct{}) error {
-			_, err := councils.Resume(ctx, run, council.Pass{})
+		council.Kind: {Able: councils.Able, Work: func(ctx context.Context, run string, drain <-chan struct{}) error {
+			_, err := councils.Resume(ctx, run, council.Pass{Drain: drain})
 			return err
 		}},
-		pipeline.Kind:      {Work: rows.Resume},
+		pipeline.Kind:      {Able: rows.Able, Work: rows.Resume},
 		pipeline.ChunkKind: {Work: rows.ResumeChunk},
 	}
 }

@@ -104,6 +104,10 @@ func (w *Worker) able(ctx context.Context, id string) bool {
 		w.Log.Info("run left to other workers", "run", id, "reason", err)
 		w.refused.Store(id, nil)
 		time.AfterFunc(refusalTime, func() { w.refused.Delete(id) })
+		if run.Status == store.Pending && run.Reason == "" && !run.Owned {
+			// It fails if another worker has taken the run, and there is then nothing to say.
+			_ = w.Engine.Explain(ctx, id, fmt.Sprintf("it waits for a worker that has what it needs. Worker %s cannot take it: %v", w.Node, err))
+		}
 	}
 	return err == nil
 }

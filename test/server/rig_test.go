@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -53,16 +54,18 @@ func (m *team) machine(env ...string) *clitest.Project {
 
 // submitRows submits a pipeline of so many rows from a machine of its own.
 func (m *team) submitRows(rows int, flags ...string) string {
-	p := m.machine()
+	p := m.withPipeline(rows, "steps: [{id: echo, prompt: '${text}', max_tokens: 10}]")
+	defer os.RemoveAll(p.Path("in.csv")) // No worker can have read it.
+	return submit(p, append([]string{"pipeline", "run", "p.yaml"}, flags...)...)
+}
+
+func numberedRows(rows int) string {
 	var input strings.Builder
 	input.WriteString("id,text\n")
 	for i := range rows {
 		fmt.Fprintf(&input, "%d,row %d\n", i, i)
 	}
-	p.Write("in.csv", input.String())
-	p.Write("p.yaml", "{input: in.csv, key: id, output: out.csv, models: m, steps: [{id: echo, prompt: '${text}', max_tokens: 10}]}")
-	defer os.RemoveAll(p.Path("in.csv")) // No worker can have read it.
-	return submit(p, append([]string{"pipeline", "run", "p.yaml"}, flags...)...)
+	return input.String()
 }
 
 func submit(p *clitest.Project, args ...string) string {
@@ -203,6 +206,12 @@ func serve(t *testing.T, p *clitest.Project, flags ...string) *node {
 	})
 	n.url = "http://" + n.awaitLine("listening").Address
 	return n
+}
+
+// stop ends the server gracefully.
+func (n *node) stop() {
+	ok(n.t, n.Process.Signal(syscall.SIGTERM))
+	ok(n.t, n.Wait())
 }
 
 func (n *node) lines() (lines []logLine) {

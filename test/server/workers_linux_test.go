@@ -1,14 +1,17 @@
 package server
 
 import (
+	"fmt"
 	"math"
 	"net/http"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/llm-kit-go/llm-kit/domain/worker"
 	"github.com/llm-kit-go/llm-kit/test/internal/clitest"
 	"github.com/llm-kit-go/llm-kit/tools/pgtest"
 	"github.com/llm-kit-go/llm-kit/tools/testenv"
@@ -23,8 +26,7 @@ func TestServerStartsWithNoSetUp(t *testing.T) {
 			t.Errorf("%s = %d %.200q", path, status, body)
 		}
 	}
-	ok(t, n.Process.Signal(syscall.SIGTERM))
-	ok(t, n.Wait())
+	n.stop()
 	p.Run("runs").Exits(0)
 
 	cmd := exec.CommandContext(t.Context(), testenv.Binary(t, "llm-kit-server"), "--parts", "workrs")
@@ -39,16 +41,12 @@ func TestServerMountsTheFrontDoor(t *testing.T) {
 	var doors []string
 	key := strings.TrimSpace(m.machine().Run("frontdoor", "keys", "create", "app", "--total-cap", "0.002").Exits(0).Stdout)
 	for range 2 {
-		doors = append(doors, serve(t, m.machine(), "--parts", "frontdoor", "--frontdoor-listen", "127.0.0.1:0").awaitLine("the front door is listening").URL)
+		doors = append(doors, m.door())
 	}
 	for i := range 40 {
-		body := strings.NewReader(`{"model": "writer", "max_tokens": 10, "messages": [{"role": "user", "content": "hi"}]}`)
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, doors[i%2]+"/v1/chat/completions", body)
-		ok(t, err)
-		request.Header = http.Header{"Authorization": {"Bearer " + key}, "Content-Type": {"application/json"}}
-		response, err := http.DefaultClient.Do(request)
-		ok(t, err)
-		ok(t, response.Body.Close())
+		if ask(t.Context(), doors[i%2], key) == 0 {
+			t.Fatal("a door gave no answer")
+		}
 	}
 	if n := m.model.Count(); n == 0 || n > 10 {
 		t.Errorf("two doors let %d requests through for a key whose cap pays for 10", n)
@@ -181,8 +179,7 @@ func TestWorkerParksARunThatFails(t *testing.T) {
 		if s := m.await(run, "waiting"); !strings.Contains(s.Reason, "M_KEY") {
 			m.Errorf("the run waits because %q, want the missing key named", s.Reason)
 		}
-		ok(m.T, keyless.Process.Signal(syscall.SIGTERM))
-		ok(m.T, keyless.Wait())
+		keyless.stop()
 		m.models = usual
 		m.worker()
 		m.machine().Run("runs", "submit", run).Exits(0)
@@ -191,13 +188,51 @@ func TestWorkerParksARunThatFails(t *testing.T) {
 	})
 }
 
-func TestSubmitRefusesWhatCannotTravel(t *testing.T) {
+func TestRunIsParkedOnceTenWorkersHaveDiedOnIt(t *testing.T) {
 	t.Parallel()
-	p := newTeam(t, "store.db").machine()
-	p.Write("in.csv", "text\na\n")
-	p.Write("p.yaml", "{input: in.csv, output: out.csv, models: m, steps: [{id: echo, prompt: '${text}', validate: [{command: [cat]}]}]}")
-	p.Run("pipeline", "run", "p.yaml", "--submit").Exits(3, `step "echo"`, "without submitting")
-	p.Run("pipeline", "run", "p.yaml", "--submit", "--overwrite").Exits(2, "overwrite")
+	// On SQLite a dead owner is seen at once, so all ten deaths are quick.
+	m := newTeam(t, filepath.Join(t.TempDir(), "store.db"))
+	m.model.allow(0)
+	run := m.submitRows(1)
+	for deaths := range worker.MaxLost {
+		doomed := m.worker()
+		clitest.Eventually(t, "a worker makes the call", func() bool { return m.model.Count() > deaths })
+		ok(t, doomed.Process.Kill())
+		_ = doomed.Wait() // It was killed.
+	}
+	m.checkParked(run, worker.MaxLost)
+}
+
+func TestDeathsAreCountedOnPostgres(t *testing.T) {
+	t.Parallel()
+	m := newTeam(t, database(t))
+	m.model.allow(0)
+	p := m.machine()
+	p.Write("jobs.yaml", "jobs: [{id: a, prompt: hi, models: [m], options: {max_tokens: 10}, schema: {type: object}}]")
+	run := submit(p, "jobs", "run", "jobs.yaml")
+	// Each death takes a lease to be seen, so only the last is real.
+	ok(t, pgtest.Exec(t.Context(), m.store, fmt.Sprint("UPDATE llm_kit.orders SET turns = ", worker.MaxLost-1)))
+	doomed := m.worker()
+	clitest.Eventually(t, "a worker makes the call", func() bool { return m.model.Count() > 0 })
+	ok(t, doomed.Process.Kill())
+	m.checkParked(run, 1)
+}
+
+// checkParked has a new worker park the run with no further call, and go on with it when asked.
+func (m *team) checkParked(run string, calls int) {
+	m.Helper()
+	m.worker()
+	if s := m.await(run, "waiting"); !strings.Contains(s.Reason, "10 workers in a row died") || m.model.Count() != calls || s.Held == 0 {
+		m.Fatalf("the run is %+v after %d calls, want it parked after %d, which are held", s, m.model.Count(), calls)
+	}
+	m.model.allow(math.MaxInt)
+	m.machine().Run("runs", "submit", run).Exits(0)
+	m.await(run, "completed")
+}
+
+func TestSubmitRefusesFlagsAboutThisMachine(t *testing.T) {
+	t.Parallel()
+	newTeam(t, "store.db").machine().Run("pipeline", "run", "p.yaml", "--submit", "--overwrite").Exits(2, "overwrite")
 }
 
 func TestPasswordIsInNoOutput(t *testing.T) {

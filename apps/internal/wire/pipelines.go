@@ -13,9 +13,9 @@ import (
 	"github.com/llm-kit-go/llm-kit/domain/route"
 )
 
-// Pipelines provides the pipeline runner.
+// Pipelines provides the pipeline runner, and its worker.
 func Pipelines() fx.Option {
-	return fx.Module("pipelines", fx.Decorate(paced), fx.Provide(kit.NewPipelineRunner))
+	return fx.Module("pipelines", fx.Decorate(paced), fx.Provide(kit.NewPipelineRunner, kit.NewPipelineWorker))
 }
 
 // LoadPipeline is [kit.LoadPipeline] for the store that the settings name. In a shared
