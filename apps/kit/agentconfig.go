@@ -14,7 +14,9 @@ import (
 	"github.com/llm-kit-go/llm-kit/apps/kit/internal/yamlfile"
 	"github.com/llm-kit-go/llm-kit/contracts/modeldecl"
 	"github.com/llm-kit-go/llm-kit/domain/agent"
+	"github.com/llm-kit-go/llm-kit/domain/budget"
 	"github.com/llm-kit-go/llm-kit/ports/money"
+	"github.com/llm-kit-go/llm-kit/ports/store"
 	"github.com/llm-kit-go/llm-kit/ports/toolserver"
 )
 
@@ -167,6 +169,16 @@ func (c *Config) readLimits(top yamlfile.Fields) {
 // SessionCap returns a cap that a user gave as a [Config.Budget], in which zero
 // would mean none. A cap of zero allows free calls only.
 func SessionCap(limit money.USD) money.USD { return max(limit, 1) }
+
+// CapFor returns the Budget for a stored session, or with nil for a new one, when
+// nobody has named a cap. The file may lower a stored cap, but not raise it, since it
+// need not be the one that the session began with.
+func (c Config) CapFor(session *store.Run) money.USD {
+	if session != nil {
+		return min(c.Budget, session.Cap)
+	}
+	return cmp.Or(c.Budget, budget.DefaultCap)
+}
 
 func (c *Config) readTools(f yamlfile.Fields) {
 	names := func(key string) (list []string) {

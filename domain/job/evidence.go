@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/llm-kit-go/llm-kit/ports/store"
 	"github.com/llm-kit-go/llm-kit/ports/workspace"
@@ -22,7 +23,12 @@ type Evidence struct {
 
 // ReadEvidence reads the checks of one job, whoever owns its run.
 func ReadEvidence(ctx context.Context, s store.Reader, run, job string) (*Evidence, error) {
-	h, err := historyOf(ctx, s, run, job)
+	records, err := s.Records(ctx, run, job)
+	if err != nil {
+		return nil, err
+	}
+	// Attempts are most of a long journal, and dear to decode.
+	h, err := readHistory(slices.DeleteFunc(records, func(r store.Record) bool { return strings.Contains(r.Key, "#") }))
 	if err != nil {
 		return nil, err
 	}

@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"strings"
 	"testing"
+	"time"
 
+	"github.com/llm-kit-go/llm-kit/test/internal/clitest"
 	"github.com/llm-kit-go/llm-kit/tools/modelserver"
 	"github.com/llm-kit-go/llm-kit/tools/pgtest"
 	"github.com/llm-kit-go/llm-kit/tools/testenv"
@@ -50,11 +53,24 @@ func TestTheServerOnPostgreSQL(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	useServer(t, url)
+	c := useServer(t, url)
+
+	// An outage is told apart from a bad token, and the question that was open outlasts it.
+	run := c.start(`{"kind": "jobs", "file": "jobs.yaml"}`)
+	decision, back := c.question(), make(chan error, 1)
+	go func() { back <- database.Crash(t.Context(), 2*time.Second) }()
+	clitest.Eventually(t, "the API says that the store is away", func() bool { return c.get("/caller").status == 503 })
+	if err := <-back; err != nil {
+		t.Fatal(err)
+	}
+	clitest.Eventually(t, "the answer is taken", func() bool {
+		return c.post(decision, `{"action": "answer", "input": {"target": "staging"}}`).status == 200
+	})
+	clitest.Eventually(t, "the run succeeds", func() bool { return strings.Contains(c.get(run).body, `"state":"succeeded"`) })
 }
 
-func useServer(t *testing.T, store string) {
-	r := newProject(t, modelserver.Sequence(priced(modelserver.Reply{Text: "hi"})))
+func useServer(t *testing.T, store string) client {
+	r := newProject(t, func(modelserver.Request) modelserver.Reply { return priced(modelserver.Reply{Text: "hi"}) })
 	r.Env = append(r.Env, "LLM_KIT_STORE="+store)
 	r.Write("jobs.yaml", gated)
 	r.serve("--parts", "workers,api,studio", "--studio-host", "studio.test")
@@ -71,4 +87,5 @@ func useServer(t *testing.T, store string) {
 	c.get(run+"/timeline?unit=ship").is(200, `"text":"hi"`, `"by":"ci"`)
 	c.get(run+"/events").is(200, "id: 0\n", "event: end\n")
 	c.get("/spend").is(200, `"model":"m","spent_usd":0.007`)
+	return c
 }

@@ -34,6 +34,7 @@ func TestATurnInTheBackground(t *testing.T) {
 	c.post(c.question(), `{"action": "answer"}`).is(200)
 	turn("talk", "").is(202)
 	c.await("/sessions/talk", `"turn":{"stop":"answered","text":"It is late.","spent_usd":0.014`)
+	c.get("/runs/talk").is(200, `"cap_usd":5,`)
 
 	// A stop that leaves nothing in the journal is seen too.
 	turn("poor", `, "text": "What time is it?", "budget": "0.0001"`).is(202)

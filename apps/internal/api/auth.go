@@ -52,7 +52,9 @@ func (s *Server) authorize(ctx huma.Context, next func(huma.Context)) {
 		refuse(http.StatusUnauthorized, "send a token as Authorization: Bearer TOKEN. `llm-kit token create` makes one")
 		return
 	}
-	caller, err := s.Identify(ctx.Context(), secret)
+	patience, stop := context.WithTimeout(ctx.Context(), readWait)
+	caller, err := s.Identify(patience, secret)
+	stop()
 	if errors.Is(err, access.ErrDenied) {
 		refuse(http.StatusUnauthorized, err.Error())
 		return

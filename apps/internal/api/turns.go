@@ -9,6 +9,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/domain/agent"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/route"
+	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
 // Prompt asks an agent for a turn.
@@ -64,8 +65,8 @@ func (s *Server) takeTurn(ctx context.Context, in *struct {
 
 // runTurn calls begun once the prompt is stored and the session is held.
 func (s *Server) runTurn(ctx context.Context, id string, prompt Prompt, begun func()) (_ Turn, err error) {
-	cfg, err := s.agentConfig(prompt)
-	if err = errors.Join(err, durable.CheckID(id)); err != nil {
+	cfg, err := s.agentConfig(ctx, id, prompt)
+	if err != nil {
 		return Turn{}, err
 	}
 	options := s.Agents
@@ -96,20 +97,30 @@ func (s *Server) runTurn(ctx context.Context, id string, prompt Prompt, begun fu
 	return s.turnOf(result, err), nil
 }
 
-func (s *Server) agentConfig(prompt Prompt) (kit.Config, error) {
+func (s *Server) agentConfig(ctx context.Context, id string, prompt Prompt) (kit.Config, error) {
 	limit, err := s.Limits.capOf(prompt.Capped)
 	if err != nil {
 		return kit.Config{}, err
 	}
 	path, err := locate(s.Env.Dir, prompt.Config)
-	if err != nil {
+	if err = errors.Join(err, durable.CheckID(id)); err != nil {
 		return kit.Config{}, err
 	}
 	cfg, err := s.Env.LoadConfig(path)
-	if limit != nil {
-		cfg.Budget = kit.SessionCap(*limit)
+	if err != nil {
+		return cfg, err
 	}
-	return cfg, err
+	switch session, err := s.Engine.Store().Run(ctx, id); {
+	case limit != nil:
+		cfg.Budget = kit.SessionCap(*limit)
+	case err == nil:
+		cfg.Budget = cfg.CapFor(&session)
+	case errors.Is(err, store.ErrNoRun):
+		cfg.Budget = cfg.CapFor(nil)
+	default:
+		return cfg, err
+	}
+	return cfg, nil
 }
 
 // Serve lasts as long as the server. Once drain is closed it ends the event streams

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -145,13 +144,11 @@ func (a *app) chatCap(cfg kit.Config, o *chatOptions, session *store.Run) money.
 	switch {
 	case o.limit != nil:
 		return kit.SessionCap(*o.limit)
-	case session != nil: // The file may be another's, or not the one that it began with.
-		return min(cfg.Budget, session.Cap)
-	case cfg.Found && cfg.Budget > budget.DefaultCap:
+	case session == nil && cfg.Found && cfg.Budget > budget.DefaultCap:
 		a.notef("The cap is %s, as a file that was only found cannot raise it: name the file with --config, or give --budget.", budget.DefaultCap)
 		return budget.DefaultCap
 	}
-	return cmp.Or(cfg.Budget, budget.DefaultCap)
+	return cfg.CapFor(session)
 }
 
 // talk builds the agent and holds the conversation.

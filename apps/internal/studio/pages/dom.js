@@ -113,23 +113,27 @@ export function form(name, act, ...children) {
   return h(name, { onsubmit, onkeydown }, fields, fault);
 }
 
-/**
- * Asks in a modal dialog, which closes once act succeeds.
- * @param {{title: string, action: string, danger?: boolean, act: (values: FormData) => Promise<void>}} question
- * @param {...Child} children
- */
-export function ask({ title, action, danger, act }, ...children) {
-  const dialog = /** @type {HTMLDialogElement} */ (h("dialog", { "aria-label": title, onclose: () => dialog.remove() }));
-  dialog.append(
-    form("form", (values) => act(values).then(() => dialog.close()),
-      h("h2", {}, title), ...children,
-      h("div.actions", {},
-        h("button", { type: "button", onclick: () => dialog.close() }, "Back"),
-        h(danger ? "button.danger" : "button.primary", {}, action))),
-  );
+/** @param {string} name @param {string} title @param {(close: () => void) => Child} content */
+function modal(name, title, content) {
+  const dialog = /** @type {HTMLDialogElement} */ (h(name, { "aria-label": title, onclose: () => dialog.remove() }, content(() => dialog.close())));
   document.body.append(dialog);
   dialog.showModal();
 }
+
+/**
+ * Asks in a dialog, which closes once act succeeds.
+ * @param {{title: string, action: string, danger?: boolean, act: (values: FormData) => Promise<void>}} question
+ * @param {...Child} children
+ */
+export const ask = ({ title, action, danger, act }, ...children) =>
+  modal("dialog", title, (close) =>
+    form("form", (values) => act(values).then(close),
+      h("h2", {}, title), ...children,
+      h("div.actions", {}, h("button", { type: "button", onclick: close }, "Back"), h(danger ? "button.danger" : "button.primary", {}, action))));
+
+/** Shows something large over the page. @param {string} title @param {HTMLElement} content */
+export const present = (title, content) =>
+  modal("dialog.wide", title, (close) => h("div.stack", {}, h("div.head", {}, h("h2", {}, title), h("button", { onclick: close }, "Close")), content));
 
 /** @param {string} label @param {HTMLElement} control @param {string} [hint] @returns {HTMLElement} */
 export const field = (label, control, hint) => h("label.field", {}, h("span", {}, label), control, hint && h("small", {}, hint));

@@ -4,7 +4,7 @@ import { answerControl } from "./answer.js";
 import { changed, get, live, may, post, runPath, search } from "./api.js";
 import { ask, field, fixed, form, h, show, toast } from "./dom.js";
 import { count, words } from "./format.js";
-import { block, checkView, diffView, empty, when } from "./parts.js";
+import { block, empty, evidenceView, when } from "./parts.js";
 
 /** @import { Evidence, Inbox, Question, Run, Visit } from "./types.js" */
 
@@ -86,16 +86,6 @@ function payloadView(payload) {
   const describe = (value) => (typeof value === "object" ? block(JSON.stringify(value, null, 2)) : String(value));
   return h("dl", {}, Object.entries(payload).map(([key, value]) => [h("dt", {}, words(key)), h("dd", {}, describe(value))]));
 }
-
-/** @param {Evidence} evidence @returns {HTMLElement} */
-const evidenceView = ({ answer, checks, summary, flags, diff, no_diff }) =>
-  h("div.stack", {},
-    answer && [h("h3", {}, "The model says"), h("p.said", {}, answer)],
-    flags?.map((flag) => h("p.warning", {}, flag)),
-    summary && h("h3", {}, summary),
-    diff && diffView(diff),
-    no_diff && h("p.warning", {}, `The diff cannot be shown here: ${no_diff}`),
-    checks?.map((check) => checkView(check, true)));
 
 /** @param {Question} q @param {() => void} decided @returns {HTMLElement} */
 function decisionForm(q, decided) {

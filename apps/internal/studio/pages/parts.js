@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { ago, count, duration, words } from "./format.js";
 
-/** @import { Check, Diff, Run } from "./types.js" */
+/** @import { Check, Diff, Evidence, Run } from "./types.js" */
 
 const TONES = {
   good: ["succeeded", "accepted", "ok", "complete", "answered", "passed"],
@@ -69,7 +69,7 @@ function diffLines(lines) {
 }
 
 /** @param {Diff} diff @returns {HTMLElement} One section for each file. */
-export function diffView(diff) {
+function diffView(diff) {
   const files = diff.text.split(/^(?=diff --git )/m).filter(Boolean).map((patch) => {
     const [title, ...lines] = patch.replace(/\n$/, "").split("\n");
     const firstHunk = lines.findIndex((line) => line.startsWith("@@"));
@@ -82,3 +82,13 @@ export function diffView(diff) {
   });
   return h("div.stack", {}, files, diff.truncated && h("p.warning", {}, "The diff goes on, and only its start is shown."));
 }
+
+/** @param {Evidence} evidence @returns {HTMLElement} */
+export const evidenceView = ({ answer, checks, summary, flags, diff, no_diff }) =>
+  h("div.stack", {},
+    answer && [h("h3", {}, "The model says"), h("p.said", {}, answer)],
+    flags?.map((flag) => h("p.warning", {}, flag)),
+    summary && h("h3", {}, summary),
+    diff && diffView(diff),
+    no_diff && h("p.warning", {}, `The diff cannot be shown here: ${no_diff}`),
+    checks?.map((check) => checkView(check, true)));

@@ -43,10 +43,16 @@ export function spendPage({ root, query, signal }) {
   });
 }
 
+/** @param {number} usd @returns {number} The next amount that reads well on a scale, as does its half. */
+function roundUp(usd) {
+  const unit = 10 ** Math.floor(Math.log10(usd));
+  return unit * ([1, 2, 3, 4, 6, 8].find((step) => step * unit >= usd) ?? 10);
+}
+
 /** @param {string[]} days @param {SpendLine[]} lines @param {(model: string) => string} colour @returns {HTMLElement} */
 function dayChart(days, lines, colour) {
   const byDay = Map.groupBy(lines, (line) => line.day);
-  const peak = Math.max(...[...byDay.values()].map(sum));
+  const peak = roundUp(Math.max(...[...byDay.values()].map(sum)));
   const date = (/** @type {string} */ day) => new Date(day).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
   return h("div.chart", {},
     h("div.scale", {}, [peak, peak / 2, 0].map((usd) => h("small", {}, dollars(usd)))),

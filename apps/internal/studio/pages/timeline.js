@@ -9,17 +9,17 @@ import { badge, block, checkView, tone } from "./parts.js";
 /**
  * @param {Timeline} timeline
  * @param {{earlier: string, latest: string, until: string | null}} links On an earlier page, until is when the next page begins.
- * @param {HTMLElement | false} action
+ * @param {HTMLElement} actions
  * @returns {HTMLElement}
  */
-export function timelineView({ unit, calls, earlier, questions }, links, action) {
+export function timelineView({ unit, calls, earlier, questions }, links, actions) {
   const onThisPage = (/** @type {number} */ at) => (!earlier || at >= Date.parse(calls[0].started_at)) && (!links.until || at < Date.parse(links.until));
   const entries = [
     ...calls.map((call) => ({ at: Date.parse(call.started_at), view: callView(call) })),
     ...questions.filter((q) => onThisPage(Date.parse(q.created_at))).map((q) => ({ at: Date.parse(q.created_at), view: questionView(q) })),
   ].sort((a, b) => a.at - b.at);
   return h("section.card", { "data-key": unit.id },
-    h("h2", {}, unit.id, badge(unit.state), action),
+    h("h2", {}, unit.id, badge(unit.state), actions),
     unit.reason && h("p.muted.reason", {}, unit.reason),
     earlier > 0 && h("a.pager", { href: links.earlier }, `↑ ${counted(earlier, "earlier call")}`),
     entries.length ? h("ol.timeline", {}, entries.map((entry) => entry.view)) : h("p.muted", {}, "It has made no call."),

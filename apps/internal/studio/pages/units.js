@@ -1,12 +1,12 @@
 // A run's units, beside the timeline of the chosen one.
 
 import { get, may, runPath, search } from "./api.js";
-import { h } from "./dom.js";
+import { h, present, toast } from "./dom.js";
 import { count, words } from "./format.js";
-import { badge, empty, tabs } from "./parts.js";
+import { badge, empty, evidenceView, tabs } from "./parts.js";
 import { timelineView } from "./timeline.js";
 
-/** @import { Run, Timeline, UnitPage } from "./types.js" */
+/** @import { Evidence, Run, Timeline, UnitPage } from "./types.js" */
 
 const UNFINISHED = ["pending", "running", "waiting"];
 
@@ -28,8 +28,9 @@ export async function unitsView(run, query, cancel) {
     const { unit, calls: [first] } = shown;
     if (run.state === "idle") unit.state = run.state;
     const links = { earlier: link({ unit: unit.id, before: first?.number, until: first?.started_at }), latest: link({ unit: unit.id }), until };
-    return timelineView(shown, links,
-      many && may("run") && UNFINISHED.includes(unit.state) && h("button.quiet.risky", { onclick: () => cancel(unit.id) }, "Cancel job"));
+    return timelineView(shown, links, h("span.actions", {},
+      (run.kind === "jobs" || run.kind === "council") && first && h("button.quiet", { onclick: () => showChanges(path, unit.id) }, "Changes"),
+      many && may("run") && UNFINISHED.includes(unit.state) && h("button.quiet.risky", { onclick: () => cancel(unit.id) }, "Cancel job")));
   }
 
   const states = Object.entries(run.units).map(([name, n]) => /** @type {[string, string]} */ ([name, `${words(name)} ${count(n)}`]));
@@ -41,4 +42,11 @@ export async function unitsView(run, query, cancel) {
         units.map((u) => h("a.stop", { "data-key": u.id, href: link({ unit: u.id }), "aria-current": u.id === chosen && "true" }, h("span", {}, u.id), badge(u.state))),
         next && h("a", { href: link({ after: next }) }, "More")),
       timeline ? details(timeline) : empty("Nothing to show", "No unit is in this state.")));
+}
+
+/** @param {string} path @param {string} unit */
+async function showChanges(path, unit) {
+  /** @type {Evidence | void} */
+  const evidence = await get(`${path}/evidence`, { unit }).catch((/** @type {Error} */ error) => toast(error.message));
+  if (evidence) present(`Changes by ${unit}`, evidenceView({ ...evidence, summary: evidence.summary ?? "No change to a worktree is recorded." }));
 }
