@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
 	"strings"
 	"time"
 
@@ -31,12 +30,16 @@ func (r *Router) send(ctx context.Context, call *Call, t *target, try Try) (out 
 		model = r.cfg.Wrap(model)
 	}
 	var err error = &llm.Error{Kind: llm.Truncated, Message: "the reply ended without a response"}
+	display := r.display(call)
 	for ev, streamErr := range model.Stream(limited, call.Request) {
 		if streamErr != nil || ev.Response != nil {
 			out.Response, err = ev.Response, streamErr
 			break
 		}
-		shown = call.Show != nil && call.Show(ev) || shown
+		display.next(ev)
+	}
+	if err == nil || display.shown { // Otherwise the call can still be made again.
+		display.finish()
 	}
 	out.Wall = time.Since(try.Started)
 
@@ -47,7 +50,7 @@ func (r *Router) send(ctx context.Context, call *Call, t *target, try Try) (out 
 		}
 	}
 	r.conclude(call, t, &out)
-	return out, shown
+	return out, display.shown
 }
 
 // conclude cleans, judges and prices a reply.
@@ -118,30 +121,6 @@ func (r *Router) failure(err error) (*llm.Error, *llm.Response) {
 	own := *e
 	own.Response = nil
 	return &own, e.Response
-}
-
-// withoutKeys takes our own credentials out of an answer before anything reads
-// or stores it, so that a resumed run sees what the first one saw.
-func (r *Router) withoutKeys(resp *llm.Response) *llm.Response {
-	if resp == nil || resp.Message == nil {
-		return resp
-	}
-	var parts []llm.Part
-	for i, p := range resp.Message.Parts {
-		if clean := r.cfg.Redactor.Known(p.Text); clean != p.Text {
-			if parts == nil {
-				parts = slices.Clone(resp.Message.Parts)
-			}
-			// A signature would no longer match the text.
-			parts[i].Text, parts[i].State = clean, nil
-		}
-	}
-	if parts == nil {
-		return resp
-	}
-	clean := *resp
-	clean.Message = &llm.Message{Role: resp.Message.Role, Parts: parts}
-	return &clean
 }
 
 // IsVerdict reports whether a failure is the model's own bad answer. Asking
