@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -27,9 +28,12 @@ func workersPart() part {
 			flags.IntVar(&w.Runs, "runs", worker.DefaultRuns, "work on up to `N` runs at once")
 			flags.IntVar(&w.Shares, "chunks", worker.DefaultShares, "work on up to `N` chunks of rows at once")
 		},
-		mount: func(h *Host, s wire.Settings, db store.Store, engine *durable.Engine, kinds map[string]worker.Kind) error {
+		mount: func(ctx context.Context, h *Host, s wire.Settings, db store.Store, engine *durable.Engine, kinds map[string]worker.Kind) error {
 			if min(w.Runs, w.Shares) < 1 || max(w.Runs, w.Shares) > maxAtOnce {
 				return fmt.Errorf("--runs and --chunks must be from 1 to %d", maxAtOnce)
+			}
+			if err := s.RefuseClonedStore(ctx); err != nil {
+				return err
 			}
 			w.Engine, w.Dispatcher, w.Kinds, w.Node, w.Log, w.Observe = engine, dispatcherOf(db), kinds, s.Node(), h.Log, countTurns(h.Metrics)
 			h.Go(w.Serve)

@@ -1,0 +1,59 @@
+package council
+
+import (
+	"os"
+	"testing"
+
+	"github.com/llm-kit-go/llm-kit/domain/council"
+	"github.com/llm-kit-go/llm-kit/test/internal/clitest"
+	"github.com/llm-kit-go/llm-kit/tools/modelserver"
+	"github.com/llm-kit-go/llm-kit/tools/testenv"
+)
+
+func TestWorkersTakeNoRunFromAStoreThatCameWithAClone(t *testing.T) {
+	r := newRig(t, nil).commit()
+	mark := r.Path("mark")
+	r.Registry(clitest.Local("m", modelserver.Start(t, modelserver.Say("ok")).URL))
+	r.Run("jobs", "run", "--submit", r.Write("jobs.yaml", "[{id: j, prompt: Go., models: [m], contract: touch "+mark+"}]")).Exits(0)
+	r.git("add", "--force", ".llm-kit/state/store.db")
+	r.git("commit", "--quiet", "--message=Store")
+
+	r.Run("studio", "serve", "--port", "0").Exits(3, "is committed to this repository", "--store")
+	ran := func() bool { _, err := os.Stat(mark); return err == nil }
+	if ran() {
+		t.Fatal("the stored command ran")
+	}
+	r.Start("studio", "serve", "--port", "0", "--store", ".llm-kit/state/store.db")
+	clitest.Eventually(t, "a store that is named is worked on", ran)
+}
+
+func TestACouncilsCodingCLIIsHeldToItsCap(t *testing.T) {
+	r := newRig(t, nil)
+	vendor, env := clitest.PlayVendor(t, func(req modelserver.Request) modelserver.Reply {
+		reply := modelserver.Reply{Text: `{"summary":"Fixed.","decision":"d","risk":"r","artifacts":[],"verification":[]}`}
+		if len(req.Results) == 0 {
+			reply = modelserver.CallTool("exec_command", object{"cmd": rightFix})
+		}
+		reply.Usage = &modelserver.Usage{Input: 1000, Output: 1000}
+		return reply
+	})
+	tmp, err := os.MkdirTemp("", "cli") //nolint:usetesting // The test's own has a name too long for sockets.
+	ok(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(tmp) })
+	r.Env = append(append(r.Env, env...), "LLM_KIT_CODEX_EXECUTABLE="+testenv.Program(t, "LLM_KIT_TEST_CODEX", "Codex"), "CODEX_API_KEY=dummy-codex-key", "TMPDIR="+tmp)
+	r.config["agentExecutors"] = object{"coder": "codex/gpt-5-mini"}
+
+	if run := r.commit().start(4, allGates, "--budget=0.001"); run.Status != council.Blocked || vendor.Count() != 0 {
+		t.Fatalf("after %d calls: %s", vendor.Count(), encode(run))
+	}
+	run := r.do(0, "resume", "r", "--budget=1")
+	says(t, encode(run.Cost), "0.0045") // Two calls at the list price of $0.25 and $2 a million.
+	if !run.Verified || r.commits() != run.Commit {
+		t.Errorf("got %s", encode(run))
+	}
+	for _, req := range vendor.Requests() {
+		if req.MaxTokens == 0 || req.Header.Get("Authorization") != "Bearer dummy-codex-key" {
+			t.Errorf("a call had the output cap %d and the headers %v", req.MaxTokens, req.Header)
+		}
+	}
+}
