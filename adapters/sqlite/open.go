@@ -98,8 +98,7 @@ func claimFile(path string) (string, error) {
 		return "", err
 	}
 	if len(header) > 0 {
-		if len(header) < 100 || !strings.HasPrefix(string(header), "SQLite format 3\x00") ||
-			binary.BigEndian.Uint32(header[68:]) != applicationID {
+		if !isOurs(header) {
 			return "", errors.New("it is not an llm-kit store, so it was left as it is: name another file")
 		}
 		if err := checkVersion(int(binary.BigEndian.Uint32(header[60:]))); err != nil {
@@ -110,6 +109,22 @@ func claimFile(path string) (string, error) {
 		return "", err
 	}
 	return filepath.Abs(path)
+}
+
+func isOurs(header []byte) bool {
+	return len(header) >= 100 && strings.HasPrefix(string(header), "SQLite format 3\x00") && binary.BigEndian.Uint32(header[68:]) == applicationID
+}
+
+// IsStore reports whether the file at path is a store. Ask before opening it, as on
+// some systems closing any handle on a file drops the process's locks.
+func IsStore(path string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	header, _ := io.ReadAll(io.LimitReader(f, 100)) // What cannot be read is too short.
+	return isOurs(header)
 }
 
 func checkVersion(version int) error {

@@ -19,6 +19,9 @@ type Quotas struct{ Env Env }
 
 func (q Quotas) path(pool string) string { return q.Env.stateFile("quotas", pool, ".json") }
 
+// StateDir returns a directory for what this machine keeps about a subject, or "" for a user with no home.
+func (e Env) StateDir(folder, subject string) string { return e.stateFile(folder, subject, "") }
+
 // stateFile returns the place of what we remember about a subject, or "" for a user with no home.
 func (e Env) stateFile(folder, subject, ext string) string {
 	dir := e.userDir("XDG_STATE_HOME", filepath.Join(".local", "state"))

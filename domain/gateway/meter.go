@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// flushEvery is how often records are committed, and so how many a kill can lose.
+	// flushEvery is how often records are committed, and so how many a power cut can lose.
 	flushEvery = 100 * time.Millisecond
 	// keysEvery is how soon a revoked key stops working.
 	keysEvery = time.Second
@@ -28,6 +28,16 @@ type MeterConfig struct {
 	Store meter.Store // Required.
 	// Warn, if set, hears when the store begins to fail.
 	Warn func(error)
+	// Spool, if set, keeps each record through a kill.
+	Spool Spool
+}
+
+// Spool keeps records outside the process until they are committed. It gets one call at a time.
+type Spool interface {
+	// Writer is the [meter.Batch.Writer] under which others commit what it holds after a kill.
+	Writer() string
+	// Keep adds a record to a batch. Seq never falls, and every batch up to seq-2 is committed.
+	Keep(seq int64, r *meter.Request)
 }
 
 // Meter knows the keys, holds them to their limits, and stores a record of every
@@ -43,6 +53,8 @@ type Meter struct {
 	mu         sync.Mutex
 	records    []meter.Request
 	allowances []*allowance
+	// taken counts the times that records were taken for a batch, which it numbers.
+	taken int64
 
 	// batch is being committed, and refunders own its refunds. It is sent again unchanged until the store has it.
 	batch     meter.Batch
@@ -53,7 +65,10 @@ type Meter struct {
 
 // OpenMeter reads the keys, and keeps in step with the store until Close.
 func OpenMeter(ctx context.Context, cfg MeterConfig) (*Meter, error) {
-	m := &Meter{cfg: cfg, batch: meter.Batch{Writer: rand.Text(), Seq: 1}, stop: make(chan struct{}), stopped: make(chan struct{})}
+	m := &Meter{cfg: cfg, batch: meter.Batch{Writer: rand.Text()}, stop: make(chan struct{}), stopped: make(chan struct{})}
+	if cfg.Spool != nil {
+		m.batch.Writer = cfg.Spool.Writer()
+	}
 	m.firstCaller = newCaller(meter.Key{Name: FirstKey, Cap: money.Unlimited}, m)
 	m.keys.Store(&keyring{})
 	if err := m.readKeys(ctx, time.Now()); err != nil {
@@ -87,7 +102,9 @@ func (m *Meter) Record(r meter.Request) {
 	m.backlog.Add(1)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.records = append(m.records, r)
+	if m.records = append(m.records, r); m.cfg.Spool != nil {
+		m.cfg.Spool.Keep(m.taken+1, &m.records[len(m.records)-1])
+	}
 }
 
 func (m *Meter) run(ctx context.Context) {
@@ -116,7 +133,8 @@ func (m *Meter) flush(ctx context.Context, last bool) error {
 	b := &m.batch
 	if len(b.Requests)+len(b.Refunds) == 0 {
 		m.mu.Lock()
-		b.Requests, m.records = m.records, b.Requests
+		m.taken++
+		b.Seq, b.Requests, m.records = m.taken, m.records, b.Requests
 		allowances := m.allowances
 		m.mu.Unlock()
 		for _, a := range allowances {
@@ -137,7 +155,7 @@ func (m *Meter) flush(ctx context.Context, last bool) error {
 		a.returned(b.Refunds[i])
 	}
 	m.backlog.Add(-int64(len(b.Requests)))
-	b.Seq, b.Requests, b.Refunds, m.refunders = b.Seq+1, b.Requests[:0], nil, nil
+	b.Requests, b.Refunds, m.refunders = b.Requests[:0], nil, nil
 	return nil
 }
 

@@ -111,7 +111,7 @@ type Refund struct {
 
 // Batch is what one front door commits at once.
 type Batch struct {
-	// Writer names the process, and Seq counts its batches from 1.
+	// Writer names the process, and Seq, from 1, grows with each of its batches.
 	Writer   string
 	Seq      int64
 	Requests []Request

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/llm-kit-go/llm-kit/apps/internal/frontdoor/spool"
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/domain/gateway"
 	"github.com/llm-kit-go/llm-kit/ports/store"
@@ -24,6 +25,8 @@ type Options struct {
 	Config
 	// Both Store and Warn are required.
 	gateway.MeterConfig
+	// SpoolDir is where usage records outlast a kill. It is empty for nowhere.
+	SpoolDir string
 	// AccessLogPath is empty for no log.
 	AccessLogPath string
 	// CertFile and KeyFile are empty for plain HTTP.
@@ -38,6 +41,7 @@ type Service struct {
 
 	options     Options
 	log         *LogFile
+	spool       *spool.Spool
 	certificate atomic.Pointer[tls.Certificate]
 }
 
@@ -48,8 +52,11 @@ func Open(ctx context.Context, o Options) (s *Service, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.openSpool(ctx); s.spool != nil {
+		o.Spool = s.spool
+	}
 	if o.Meter, err = gateway.OpenMeter(ctx, o.MeterConfig); err != nil {
-		return nil, err
+		return nil, errors.Join(err, s.closeSpool(true))
 	}
 	o.Meter.SetFirstKey(key.Value)
 	s.options.Meter, s.KeySource = o.Meter, key.Source
@@ -66,6 +73,28 @@ func Open(ctx context.Context, o Options) (s *Service, err error) {
 		return nil, errors.Join(err, s.Close(ctx))
 	}
 	return s, nil
+}
+
+// openSpool goes without one if it must, as on a read-only disk: caps do not rest on it.
+func (s *Service) openSpool(ctx context.Context) {
+	o := s.options
+	if o.SpoolDir == "" {
+		return
+	}
+	err := spool.Recover(ctx, o.SpoolDir, o.Store)
+	if err != nil {
+		o.Warn(err)
+	}
+	if s.spool, err = spool.Open(o.SpoolDir, o.Warn); err != nil {
+		o.Warn(fmt.Errorf("a kill would lose the latest usage records: %w", err))
+	}
+}
+
+func (s *Service) closeSpool(stored bool) error {
+	if s.spool == nil {
+		return nil
+	}
+	return s.spool.Close(stored)
 }
 
 func (s *Service) readCredentials() (kit.Key, error) {
@@ -114,6 +143,7 @@ func (s *Service) Close(ctx context.Context) error {
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), lastFlush)
 	defer stop()
 	err := s.options.Meter.Close(ctx)
+	err = errors.Join(err, s.closeSpool(err == nil))
 	if s.log != nil {
 		err = errors.Join(err, s.log.Close())
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/llm-kit-go/llm-kit/apps/internal/frontdoor"
+	"github.com/llm-kit-go/llm-kit/apps/internal/wire"
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/ports/meter"
 )
@@ -28,8 +29,9 @@ func frontdoorPart() part {
 			flags.StringVar(&listen, "frontdoor-listen", "127.0.0.1:4000", "serve the front door on `ADDRESS`")
 			flags.StringVar(&o.AccessLogPath, "frontdoor-access-log", "", "log the front door's requests to `FILE`")
 		},
-		mount: func(ctx context.Context, h *Host, keys kit.Keys, db meter.Store) error {
+		mount: func(ctx context.Context, h *Host, s wire.Settings, keys kit.Keys, db meter.Store) error {
 			o.Keys, o.Store, o.Warn = keys, db, func(err error) { h.Log.Warn("front door", "error", err) }
+			o.SpoolDir = s.SpoolDir()
 			door, err := frontdoor.New(ctx, o.Config)
 			if err != nil {
 				return err
