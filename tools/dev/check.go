@@ -126,12 +126,10 @@ func (w workspace) goTest(ctx context.Context, flags ...string) error {
 // cross builds the released modules for the systems that CI cannot run. go vet
 // compiles their tests too.
 func (w workspace) cross(ctx context.Context) error {
-	modules, err := w.modules(ctx)
+	modules, err := w.released(ctx)
 	var released []string
 	for _, m := range modules {
-		if name := filepath.Base(m.dir); name != "test" && name != "tools" {
-			released = append(released, filepath.Join(m.dir, "..."))
-		}
+		released = append(released, filepath.Join(m.dir, "..."))
 	}
 	for _, target := range []shell{w.with("GOOS=darwin", "GOARCH=arm64"), w.with("GOOS=windows", "GOARCH=amd64")} {
 		err = errors.Join(err,

@@ -9,8 +9,6 @@ import (
 	"testing"
 )
 
-const prefix = "github.com/llm-kit-go/llm-kit/"
-
 // files maps a path to its content.
 type files = map[string]string
 

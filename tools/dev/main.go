@@ -1,4 +1,4 @@
-// Command dev checks and tidies the whole workspace. Run it anywhere in the
+// Command dev checks, tidies and releases the whole workspace. Run it anywhere in the
 // checkout as "go tool dev".
 package main
 
@@ -16,7 +16,10 @@ var errUsage = errors.New(`usage: go tool dev COMMAND
 
   check [step...]     run every check, or those named: ` + strings.Join(stepNames(), " ") + `
   tidy                tidy every module and its references to its siblings
-  services [name...]  install the test services and print their exports`)
+  services [name...]  install the test services and print their exports
+  vuln [flag...]      run govulncheck on the released modules
+  release vX.Y.Z [-platforms OS/ARCH,...] [-push REMOTE]
+                      build the archives and tag the modules`)
 
 func main() {
 	switch err := run(context.Background(), os.Args[1:]); {
@@ -45,6 +48,14 @@ func run(ctx context.Context, args []string) error {
 		return w.tidy(ctx)
 	case command == "services":
 		return w.run(ctx, "bash", append([]string{".ci/services"}, args...)...)
+	case command == "vuln":
+		return w.vuln(ctx, args)
+	case command == "release":
+		r, err := parseRelease(args)
+		if err != nil {
+			return err
+		}
+		return w.release(ctx, r)
 	default:
 		return errUsage
 	}

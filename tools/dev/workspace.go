@@ -3,8 +3,12 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 )
+
+// prefix starts the path of each of our modules.
+const prefix = "github.com/llm-kit-go/llm-kit/"
 
 // workspace is a shell in the directory of go.work.
 type workspace struct{ shell }
@@ -28,6 +32,12 @@ func (w workspace) modules(ctx context.Context) ([]module, error) {
 		modules = append(modules, m)
 	}
 	return modules, nil
+}
+
+// released returns the modules that share the product's version.
+func (w workspace) released(ctx context.Context) ([]module, error) {
+	modules, err := w.modules(ctx)
+	return slices.DeleteFunc(modules, func(m module) bool { return m.path == prefix+"test" || m.path == prefix+"tools" }), err
 }
 
 // goInModules runs one go command in every module, and reports all that fail.

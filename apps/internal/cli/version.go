@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -26,11 +25,7 @@ Any other build is in source mode.`,
 					"commit": orNull(build.Commit), "modified": build.Modified, "go": runtime.Version(),
 				})
 			}
-			commit := cmp.Or(build.Commit, "unknown")
-			if build.Modified {
-				commit += " with changes"
-			}
-			_, err := fmt.Fprintf(a.stdout, "llm-kit %s (%s mode, commit %s, %s)\n", cmp.Or(build.Version, "unreleased"), build.Mode, commit, runtime.Version())
+			_, err := fmt.Fprintln(a.stdout, "llm-kit", build)
 			return err
 		},
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +27,20 @@ const (
 	exitFailed = 3
 )
 
+const help = `Work on submitted runs, and serve the HTTP API, Studio and the front door.
+
+Usage:
+  llm-kit-server [flags]
+
+Examples:
+%s
+
+Flags:
+%s`
+
+const examples = `  llm-kit-server
+  llm-kit-server --store postgres://llm_kit@db.example.com/llm_kit --parts workers`
+
 // part is one of the things that a server does.
 type part struct {
 	name string
@@ -43,6 +58,8 @@ type options struct {
 	parts  []string
 	grace  time.Duration
 	level  slog.Level
+	// version asks for that alone.
+	version bool
 }
 
 // Main runs the server until a signal ends it, and returns its exit code.
@@ -54,6 +71,11 @@ func Main(args []string) int {
 	} else if err != nil {
 		fmt.Fprintf(os.Stderr, "llm-kit-server: %v\nSee 'llm-kit-server --help'.\n", err)
 		return exitUsage
+	}
+	if o.version {
+		info, _ := debug.ReadBuildInfo()
+		fmt.Println("llm-kit-server", kit.Identify(info))
+		return 0
 	}
 	log := newLog(o.level, o.Redactor)
 	if err := o.run(log, parts); err != nil {
@@ -77,6 +99,8 @@ func (o *options) parse(args []string, parts []part) error {
 	flags.StringSliceVar(&o.parts, "parts", names, "run only these `PARTS`")
 	flags.DurationVar(&o.grace, "grace", 25*time.Second, "after SIGTERM, give running work this `TIME` to finish")
 	flags.TextVar(&o.level, "log-level", slog.LevelInfo, "log from `LEVEL` up: debug, info, warn or error")
+	flags.BoolVar(&o.version, "version", false, "say which build this is, and exit")
+	flags.Usage = func() { fmt.Printf(help, examples, flags.FlagUsages()) }
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
