@@ -63,6 +63,9 @@ const (
 
 func (a *app) root() *cobra.Command {
 	root := group("llm-kit", "Run LLM work that nobody is watching")
+	root.Example = `  llm-kit init --quickstart && llm-kit jobs run quickstart/jobs.yaml
+  llm-kit doctor
+  llm-kit ask -m ollama/llama3.2 "Why is the sky blue?"`
 	root.SilenceErrors, root.SilenceUsage, root.CompletionOptions.DisableDefaultCmd = true, true, true
 	add := func(id, title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: id, Title: title})
@@ -71,15 +74,19 @@ func (a *app) root() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	add(groupEveryday, "Everyday:", a.ask(), a.chat(), a.initProject(), a.runs(), a.usage(), a.doctor(), a.version())
+	add(groupEveryday, "Everyday:", a.ask(), a.chat(), a.initProject(), a.runs(), a.usage(), a.doctor(), a.fileSchema(), a.version())
 	add(groupCalls, "Calls:", a.completion(), a.models(), a.consent(), a.account(), a.credential(), a.provider(), a.mcp())
 	add(groupUnattended, "Unattended:", a.jobs(), a.pipeline(), a.orchestrate(), a.supervise())
 	add(groupServing, "Serving:", a.frontdoor(), a.studio(), a.token())
 	root.AddCommand(shellCompletion())
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		help.Example = "  llm-kit help jobs run"
+	}
 	return root
 }
 
-// group returns a command that only holds others.
+// group returns a command that only holds others. Its example is the first one's, unless it is given its own.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: name, Short: short, Args: cobra.ArbitraryArgs,
@@ -97,7 +104,9 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 		},
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 	}
-	cmd.AddCommand(commands...)
+	if cmd.AddCommand(commands...); len(commands) > 0 {
+		cmd.Example = commands[0].Example
+	}
 	return cmd
 }
 

@@ -32,6 +32,7 @@ func (a *app) frontdoor() *cobra.Command {
 	var f frontdoorFlags
 	cmd := &cobra.Command{
 		Use: "frontdoor", Short: "Serve the registry's groups at one address, with keys, caps and usage", Args: cobra.NoArgs,
+		Example: "  llm-kit frontdoor --allow local,metered\n  llm-kit frontdoor --check",
 		Long: "Serve the registry's groups at one address, with keys, caps and usage.\n" +
 			"SIGHUP reads the registry, consent, keys and certificate again. SIGTERM or Ctrl-C lets requests finish, and a second ends them.",
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.runFrontdoor(cmd.Context(), &f) },

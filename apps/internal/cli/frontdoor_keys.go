@@ -20,6 +20,7 @@ import (
 func (a *app) frontdoorKeys() *cobra.Command {
 	return group("keys", "Give each user or app a key of its own", a.createKey(), &cobra.Command{
 		Use: "list", Short: "List the keys and their limits", Args: cobra.NoArgs,
+		Example: "  llm-kit frontdoor keys list",
 		RunE: a.withMeter(func(ctx context.Context, store meter.Store, _ []string) error {
 			keys, err := store.Keys(ctx)
 			if err != nil {
@@ -29,6 +30,7 @@ func (a *app) frontdoorKeys() *cobra.Command {
 		}),
 	}, &cobra.Command{
 		Use: "revoke NAME", Short: "Revoke a key, within a second on every front door", Args: cobra.ExactArgs(1),
+		Example: "  llm-kit frontdoor keys revoke ci",
 		RunE: a.withMeter(func(ctx context.Context, store meter.Store, args []string) error {
 			err := store.RevokeKey(ctx, args[0], time.Now())
 			if errors.Is(err, meter.ErrNoKey) {

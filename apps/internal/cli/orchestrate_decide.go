@@ -25,6 +25,7 @@ func (a *app) councilApprove() *cobra.Command {
 func (a *app) councilResume() *cobra.Command {
 	var word string
 	cmd := a.deciding(&cobra.Command{Use: "resume RUN", Short: "Go on after a crash, a failure or a want of budget, or decide a gate"}, &word)
+	cmd.Example = "  llm-kit orchestrate resume RUN --budget 10\n  llm-kit orchestrate resume RUN --decision reject --approval approval-0123456789abcdef0123"
 	cmd.Flags().Func("decision", "`approve` or reject the gate that the run waits at", func(s string) error {
 		if word = s; s != "approve" && s != "reject" {
 			return errors.New("it must be approve or reject")

@@ -17,8 +17,10 @@ import (
 func (a *app) token() *cobra.Command {
 	cmd := group("token", "Manage the tokens of the HTTP API and Studio", a.createToken(), &cobra.Command{
 		Use: "list", Short: "List the tokens and their scopes", Args: cobra.NoArgs, RunE: a.withTokens(a.listTokens),
+		Example: "  llm-kit token list",
 	}, &cobra.Command{
 		Use: "revoke NAME", Short: "Revoke a token, at once on every server", Args: cobra.ExactArgs(1),
+		Example: "  llm-kit token revoke reviewer",
 		RunE: a.withTokens(func(ctx context.Context, tokens token.Store, args []string) error {
 			if err := tokens.RevokeToken(ctx, args[0], time.Now()); err != nil {
 				return fmt.Errorf("token %q: %w", args[0], err)
