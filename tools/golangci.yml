@@ -114,6 +114,8 @@ linters:
             - github.com/llm-kit-go/llm-kit/contracts
             - github.com/llm-kit-go/llm-kit/ports
             - github.com/llm-kit-go/llm-kit/adapters
+            # The standard library's encoding/json/v2, for Go 1.26.
+            - github.com/go-json-experiment/json
           deny:
             - {pkg: github.com/llm-kit-go/llm-kit/adapters/docker, desc: &heavy "it would bring its third-party code along"}
             - {pkg: github.com/llm-kit-go/llm-kit/adapters/keychain, desc: *heavy}

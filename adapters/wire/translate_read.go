@@ -7,6 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
 
@@ -19,11 +23,26 @@ func (in *Inbound) Read(v any, known ...string) error {
 			return Untranslatable("the field", name)
 		}
 	}
-	err := json.Unmarshal(in.Body, v)
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return Unsendable("the field %q cannot be a JSON %s", mismatch.Field, mismatch.Value)
+	// The older way to report errors takes a further pass at each [List].
+	err := jsonv2.Unmarshal(in.Body, v, jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
+	if mismatch, ok := errors.AsType[*jsonv2.SemanticError](err); ok {
+		field := strings.Join(slices.Collect(mismatch.JSONPointer.Tokens()), ".")
+		return Unsendable("the field %.200q cannot be a JSON %s", field, kindName(mismatch.JSONKind))
 	}
 	return err
+}
+
+func kindName(kind jsontext.Kind) string {
+	switch kind {
+	case jsontext.KindBeginObject:
+		return "object"
+	case jsontext.KindBeginArray:
+		return "array"
+	case jsontext.KindTrue, jsontext.KindFalse:
+		return "bool"
+	default:
+		return kind.String()
+	}
 }
 
 // harmless knows the fields that do not shape the answer, and the defaults of some that do.
@@ -94,12 +113,12 @@ type List[T any] struct {
 	Items []T
 }
 
-// UnmarshalJSON implements [json.Unmarshaler].
-func (l *List[T]) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		return json.Unmarshal(data, &l.Text)
+// UnmarshalJSONFrom reads on from the decoder, so that lists within lists cost no further pass.
+func (l *List[T]) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() == jsontext.KindString {
+		return jsonv2.UnmarshalDecode(dec, &l.Text)
 	}
-	return json.Unmarshal(data, &l.Items)
+	return jsonv2.UnmarshalDecode(dec, &l.Items)
 }
 
 // Parts reads a list of content, with a function that reads one item.

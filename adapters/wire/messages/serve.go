@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"strconv"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/llm-kit-go/llm-kit/adapters/wire"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/jsonscan"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
@@ -86,10 +88,23 @@ type clientBlock struct {
 	Name  string          `json:"name"`
 	Input json.RawMessage `json:"input"`
 
-	CallID   string          `json:"tool_use_id"`
-	Content  json.RawMessage `json:"content"`
-	IsError  bool            `json:"is_error"`
-	ToolName string          `json:"tool_name"`
+	CallID   string        `json:"tool_use_id"`
+	Content  resultContent `json:"content"`
+	IsError  bool          `json:"is_error"`
+	ToolName string        `json:"tool_name"`
+}
+
+// resultContent passes over an object, which blocks of other types hold, so that those are refused by name.
+type resultContent struct {
+	blocks   wire.List[clientBlock]
+	isObject bool
+}
+
+func (c *resultContent) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if c.isObject = dec.PeekKind() == jsontext.KindBeginObject; c.isObject {
+		return dec.SkipValue()
+	}
+	return c.blocks.UnmarshalJSONFrom(dec)
 }
 
 // Translate implements [wire.Server].
@@ -170,11 +185,10 @@ func addTurn(c *wire.Call, role string, content wire.List[clientBlock]) error {
 }
 
 func (b *clientBlock) answer(c *wire.Call) error {
-	var content wire.List[clientBlock]
-	if len(b.Content) > 0 && content.UnmarshalJSON(b.Content) != nil {
+	if b.Content.isObject {
 		return wire.Unsendable("the content of a tool_result must be a string or a list of blocks")
 	}
-	parts, err := content.Parts((*clientBlock).read)
+	parts, err := b.Content.blocks.Parts((*clientBlock).read)
 	c.Answer(b.CallID, parts, b.IsError)
 	return err
 }
