@@ -27,6 +27,8 @@ type Options struct {
 	Tools []agent.Tool
 	// Store keeps sessions. Without one they are in memory.
 	Store store.Store
+	// Recent is as in [agent.Config].
+	Recent *agent.Recent
 	// MCP connects the config's mcp_servers.
 	MCP     toolserver.Connector
 	OnEvent func(context.Context, agent.Event)
@@ -77,7 +79,7 @@ func (c Config) assemble(ctx context.Context, opts Options) (agent.Config, error
 		Tools:   opts.Tools, Allow: c.Allow, Deny: c.Deny, Approve: c.Approve,
 		MaxDepth: c.MaxDepth, MaxParallel: c.MaxParallel, MaxResultBytes: c.MaxResultBytes,
 		CallTimeout: c.CallTimeout, ToolTimeout: c.ToolTimeout, Compaction: c.Compaction,
-		Budget: c.Budget, Store: opts.Store, OnEvent: opts.OnEvent,
+		Budget: c.Budget, Store: opts.Store, Recent: opts.Recent, OnEvent: opts.OnEvent,
 	}
 	if c.LogEvents && whole.OnEvent == nil {
 		whole.OnEvent = agent.LogEvents(slog.Default())

@@ -75,6 +75,9 @@ type Config struct {
 	Budget money.USD
 	// Store, if set, keeps sessions, so that they outlive the process.
 	Store store.Store
+	// Recent is for a program that makes a new agent for each turn: those that share
+	// one are spared reading stored sessions again. Nil means one of the agent's own.
+	Recent *Recent
 	// OnEvent, if set, sees every event but the deltas. One session's events
 	// come one at a time. A panic in it is ignored.
 	OnEvent func(context.Context, Event)
@@ -101,6 +104,7 @@ func New(cfg Config) (*Agent, error) {
 		cfg.Router, cfg.Models = route.New(route.Config{Open: open}), []route.Entry{entry}
 	}
 	cfg.MaxDepth = max(cmp.Or(cfg.MaxDepth, 8), 0)
+	cfg.Recent = cmp.Or(cfg.Recent, &Recent{})
 	cfg.MaxParallel = cmp.Or(cfg.MaxParallel, 8)
 	cfg.MaxResultBytes = cmp.Or(cfg.MaxResultBytes, 64<<10)
 	cfg.CallTimeout = cmp.Or(cfg.CallTimeout, 10*time.Minute)

@@ -17,6 +17,8 @@ type history struct {
 	// estimated size of shown[:i+1].
 	shown  []*llm.Message
 	tokens []int
+	// bytes is about how much memory the transcript takes.
+	bytes int
 	// prompts holds the index at which each turn starts.
 	prompts []int
 	cut     cut
@@ -40,8 +42,23 @@ const cutSuffix = ".cut"
 func (h *history) add(messages ...*llm.Message) {
 	for _, m := range messages {
 		h.tokens = append(h.tokens, h.size(0, len(h.shown))+estimate(m))
-		h.transcript, h.shown = append(h.transcript, m), append(h.shown, m)
+		h.transcript, h.shown, h.bytes = append(h.transcript, m), append(h.shown, m), h.bytes+weigh(m)
 	}
+}
+
+// weigh estimates a message's memory, in which images and a provider's state count by their bytes.
+func weigh(m *llm.Message) int {
+	const overhead = 512
+	bytes := overhead + estimate(m)*bytesPerToken
+	for _, p := range m.Parts {
+		if p.Image != nil {
+			bytes += len(p.Image.Data)
+		}
+		if p.State != nil {
+			bytes += len(p.State.Data)
+		}
+	}
+	return bytes
 }
 
 // size estimates the tokens of shown[from:to].

@@ -37,8 +37,6 @@ type Session struct {
 	history history
 	account *budget.Account
 	asked   map[string]*interrupt.Interrupt
-	// kept is where a stored session's last turn left it.
-	kept kept
 }
 
 // Session returns a session. If the agent has a store, it is the one stored

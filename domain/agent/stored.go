@@ -17,13 +17,6 @@ const RunKind = "chat"
 // sessionUnit is that run's one unit, which waits between turns and never ends.
 const sessionUnit = "chat"
 
-// kept is a history whose latest turn is done, and the end of its journal. Without
-// it each turn would read all those before it.
-type kept struct {
-	history *history
-	end     durable.Bookmark
-}
-
 // runStored owns the session's run for the length of one go.
 func (l *loop) runStored(ctx context.Context, in *Input) (res *Result, err error) {
 	run, err := l.claim(ctx, in != nil)
@@ -31,8 +24,7 @@ func (l *loop) runStored(ctx context.Context, in *Input) (res *Result, err error
 		return nil, err
 	}
 	run.Cap = cmp.Or(l.cfg.Budget, run.Cap)
-	ran, last, rest := false, l.session.kept, durable.Verdict{State: durable.Waiting}
-	l.session.kept = kept{}
+	ran, last, rest := false, l.cfg.Recent.take(run.ID, l.viewLimits()), durable.Verdict{State: durable.Waiting}
 	failure := run.WorkFrom(ctx, last.end, func(ctx context.Context, u *durable.Unit) (durable.Verdict, error) {
 		if !ran { // A decision that comes in meanwhile is for the next go.
 			ran, l.unit = true, u
@@ -47,7 +39,7 @@ func (l *loop) runStored(ctx context.Context, in *Input) (res *Result, err error
 				rest.Reason = stopReason(res, err)
 			}
 			if res != nil && h.latest.done {
-				l.session.kept = kept{h, u.Bookmark()}
+				l.cfg.Recent.put(kept{run.ID, h, u.Bookmark(), l.viewLimits()})
 			}
 		}
 		return rest, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/apps/internal/api"
 	"github.com/llm-kit-go/llm-kit/apps/kit"
+	"github.com/llm-kit-go/llm-kit/domain/agent"
 	"github.com/llm-kit-go/llm-kit/domain/council"
 	"github.com/llm-kit-go/llm-kit/domain/job"
 	"github.com/llm-kit-go/llm-kit/domain/overview"
@@ -28,6 +29,6 @@ func apiParts(s Settings, env kit.Env, db store.Store, backends kit.Backends, de
 	return api.Parts{
 		Env: env, Engine: desk.Engine, Desk: desk, Jobs: jobs, Pipelines: pipelines, Councils: councils, StoreDir: filepath.Dir(s.StorePath()),
 		Viewer: &overview.Viewer{Store: db.(overview.Store), Redactor: s.Redactor, Repositories: jobs.Repositories, Councils: councils},
-		Agents: kit.Options{Store: db, Backends: &backends, Router: jobs.Router, MCP: pipelines.MCP},
+		Agents: kit.Options{Store: db, Recent: &agent.Recent{}, Backends: &backends, Router: jobs.Router, MCP: pipelines.MCP},
 	}
 }
