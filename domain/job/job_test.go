@@ -106,7 +106,11 @@ check/2/1 {"accepted":true,"outcome":"observed","attempt":2}
 commit/2 {"branch":"llm-kit/r/a","commit":"c"}
 remove/1 {"forced":true}`) {
 		key, body, _ := strings.Cut(line, " ")
-		records = append(records, store.Record{Unit: "a", Key: key, Phase: store.Result, Body: []byte(body)})
+		phase := store.Result
+		if strings.HasPrefix(body, `{"entry"`) {
+			phase = store.Intent
+		}
+		records = append(records, store.Record{Unit: "a", Key: key, Phase: phase, Body: []byte(body)})
 	}
 	h, err := readHistory(records)
 	if err != nil {
