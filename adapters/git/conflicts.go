@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -40,6 +41,9 @@ func (r *repository) Conflicts(ctx context.Context, branches []string) ([]worksp
 			}
 			// The answer is a tree, then the paths in conflict.
 			out, err := p.list(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", a.commit, b.commit)
+			if e, ok := errors.AsType[*exitError](err); ok && e.says("usage: git merge-tree <base-tree>") {
+				return nil, errors.New("comparing branches needs git 2.38 or later: install a newer git")
+			}
 			if answeredNo(err) && len(out) > 0 {
 				conflicts = append(conflicts, workspace.Conflict{A: branches[i], B: branches[j], Paths: slices.Compact(out[1:])})
 			} else if err != nil {
