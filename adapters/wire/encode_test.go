@@ -83,6 +83,9 @@ func TestEffort(t *testing.T) {
 		{"gemini", "gemini-3-pro", "low", 0, map[string]string{thinking: `{"includeThoughts":true,"thinkingLevel":"LOW"}`}},
 		{"gemini", "gemini-3-pro", "max", 0, map[string]string{thinking + ".thinkingLevel": `"HIGH"`}},
 		{"gemini", "gemini-3-flash", "none", 0, map[string]string{thinking: `{"thinkingLevel":"MINIMAL"}`}},
+		{"gemini", "gemini-3.7-flash", "none", 0, map[string]string{thinking: `{"thinkingLevel":"LOW"}`}},
+		{"gemini", "gemini-3.1-pro-preview", "minimal", 0, map[string]string{thinking + ".thinkingLevel": `"LOW"`}},
+		{"gemini", "gemini-2.5-pro", "none", 0, map[string]string{thinking: `{"thinkingBudget":1024}`}},
 		{"gemini", "models/gemini-2.5-flash", "none", 0, map[string]string{thinking: `{"thinkingBudget":0}`}},
 	} {
 		t.Run(c.kind+" "+c.model+" "+c.effort, func(t *testing.T) {

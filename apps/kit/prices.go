@@ -41,6 +41,7 @@ var listings = sync.OnceValue(func() map[[2]string]listing {
 			}
 		}
 	}
+	addSupplement(all)
 	return all
 })
 
@@ -73,7 +74,7 @@ func priceOf(input, output float64, cached ...float64) budget.Price {
 }
 
 // ListPrice returns a model's published price, or nil. Prices come from Charm's
-// Catwalk catalogue (MIT), as of the version that this program was built with.
+// Catwalk catalogue (MIT), as of the version that this program was built with, and a short supplement.
 func ListPrice(kind, model string) *budget.Price {
 	if l, ok := listed(kind, model); ok {
 		return &l.price

@@ -52,12 +52,18 @@ func (e *Entry) Class() Classified {
 	case !e.SelfHosted || e.ReportsCost:
 	case !e.onLoopback():
 		reason = "it is on another machine, and its billing is not declared"
-	case strings.HasSuffix(e.Model, ":cloud") || strings.HasSuffix(e.Model, "-cloud"):
+	case namesCloud(e.Model):
 		reason = "it names a cloud model"
 	default:
 		class, reason = Local, "it is a local server on this machine"
 	}
 	return Classified{Class: class, Reason: reason}
+}
+
+// namesCloud reads the suffix as Ollama does, in any case.
+func namesCloud(model string) bool {
+	model = strings.ToLower(strings.TrimSpace(model))
+	return strings.HasSuffix(model, ":cloud") || strings.HasSuffix(model, "-cloud")
 }
 
 // classOfTiers goes by the dearest tier, since a front door may spill onto any.

@@ -110,3 +110,11 @@ func askListed(t *testing.T, kind string, model llm.Model, limit money.USD, extr
 		Request: llm.Request{Messages: []*llm.Message{llm.UserText("hi")}, Extras: extras},
 	})
 }
+
+func TestAnOllamaCloudModelIsMeteredInAnyCase(t *testing.T) {
+	for model, want := range map[string]route.Class{"m:Cloud": route.Metered, "m:120b-CLOUD": route.Metered, "cloudy:8b": route.Local} {
+		if e, _ := route.NewEntry("m", "ollama", model); e.Class().Class != want {
+			t.Errorf("%s is %s, want %s", model, e.Class().Class, want)
+		}
+	}
+}

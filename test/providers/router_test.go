@@ -168,3 +168,21 @@ func TestListPrices(t *testing.T) {
 		}
 	}
 }
+
+func TestPricesThatTheCatalogueUnderstatesOrLacks(t *testing.T) {
+	million := llm.Usage{Input: 1e6, Output: 1e6}
+	for _, c := range []struct {
+		kind, model string
+		cents       money.USD
+	}{
+		{"deepseek", "deepseek-v4-pro", 528},
+		{"deepseek", "deepseek-v4-flash", 150},
+		{"gemini", "gemini-3.7-flash", 900},
+		{"anthropic", "claude-sonnet-5-5", 1200},
+		{"openai-responses", "gpt-6.1-sol", 1200},
+	} {
+		if price := kit.ListPrice(c.kind, c.model); price == nil || price.Cost(million) != c.cents*money.Cent || price.CacheWrite < price.Input {
+			t.Errorf("%s costs %+v, want %s for a million tokens each way", c.model, price, c.cents*money.Cent)
+		}
+	}
+}

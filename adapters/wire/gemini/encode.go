@@ -4,6 +4,7 @@ package gemini
 import (
 	"encoding/json"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/llm-kit-go/llm-kit/adapters/wire"
@@ -19,6 +20,8 @@ type Codec struct {
 	// Models before version 3 take a thinking budget and no level, and cannot be
 	// held to a schema while they have tools.
 	early bool
+	// mustThink means that the model refuses the lowest budget or level.
+	mustThink bool
 
 	system, schema llm.Memo // The latest of each, since they seldom change.
 }
@@ -28,8 +31,15 @@ func New(ep llm.Endpoint) *Codec {
 	model, origin := strings.TrimPrefix(ep.Model, "models/"), wire.OriginOf(ep)
 	return &Codec{
 		provider: ep.Provider, path: "models/" + url.PathEscape(model), origin: origin, key: "gemini " + string(origin),
-		early: strings.HasPrefix(model, "gemini-2"),
+		early: strings.HasPrefix(model, "gemini-2"), mustThink: mustThink(model),
 	}
+}
+
+// mustThink is true of every Pro model, and of the others from version 3.7 on.
+func mustThink(model string) bool {
+	version, _, _ := strings.Cut(strings.TrimPrefix(model, "gemini-"), "-")
+	number, err := strconv.ParseFloat(version, 64)
+	return err != nil || number >= 3.7 || strings.Contains(model, "-pro")
 }
 
 // Path implements [wire.Codec].
@@ -93,6 +103,10 @@ func (c *Codec) thinking(effort string) (*thinkingConfig, error) {
 	switch {
 	case effort == "":
 		return nil, nil
+	case c.mustThink && (effort == "none" || effort == "minimal"):
+		config, err := c.thinking("low")
+		config.Show = effort != "none"
+		return config, err
 	case c.early:
 		budget, err := wire.ThinkingBudget(effort)
 		return &thinkingConfig{Show: budget > 0, Budget: &budget}, err
