@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
@@ -11,10 +12,15 @@ var _ store.Pager = (*Store)(nil)
 
 // RunPage implements [store.Pager].
 func (s *Store) RunPage(ctx context.Context, f store.RunFilter) ([]store.Run, error) {
-	return query(ctx, s, intoRun, runColumns+`NULL::bytea FROM runs
-		WHERE no < CASE WHEN $1::text = '' THEN 1::bigint << 62 ELSE (SELECT no FROM runs WHERE id = $1) END
-		AND parent IS NULL AND $2::text IN ('', kind) AND $3::text IN ('', status) ORDER BY no DESC LIMIT $4`,
-		plain(f.After), plain(f.Kind), plain(string(f.Status)), f.Limit)
+	sql, args := runColumns+`NULL::bytea FROM runs WHERE parent IS NULL
+		AND no < CASE WHEN $1::text = '' THEN 1::bigint << 62 ELSE (SELECT no FROM runs WHERE id = $1) END `, []any{plain(f.After), f.Limit}
+	for _, filter := range [][2]string{{"kind", f.Kind}, {"status", string(f.Status)}} {
+		if filter[1] != "" { // Only a plain comparison can use an index.
+			args = append(args, plain(filter[1]))
+			sql += fmt.Sprintf(`AND %s = $%d `, filter[0], len(args))
+		}
+	}
+	return query(ctx, s, intoRun, sql+`ORDER BY no DESC LIMIT $2`, args...)
 }
 
 // RunHead implements [store.Pager].

@@ -12,9 +12,15 @@ var _ store.Pager = (*Store)(nil)
 
 // RunPage implements [store.Pager].
 func (s *Store) RunPage(ctx context.Context, f store.RunFilter) ([]store.Run, error) {
-	return query(ctx, s, s.scanRun, `SELECT id, kind, status, reason, cap, created_at, NULL FROM runs
-		WHERE no < iif(?1 = '', 1 << 62, (SELECT no FROM runs WHERE id = ?1)) AND ?2 IN ('', kind) AND ?3 IN ('', status)
-		ORDER BY no DESC LIMIT ?4`, f.After, f.Kind, string(f.Status), f.Limit)
+	text := `SELECT id, kind, status, reason, cap, created_at, NULL FROM runs
+		WHERE no < iif(?1 = '', 1 << 62, (SELECT no FROM runs WHERE id = ?1)) `
+	if f.Kind != "" { // Only a plain comparison can use an index.
+		text += `AND kind = ?2 `
+	}
+	if f.Status != "" {
+		text += `AND status = ?3 `
+	}
+	return query(ctx, s, s.scanRun, text+`ORDER BY no DESC LIMIT ?4`, f.After, f.Kind, string(f.Status), f.Limit)
 }
 
 // RunHead implements [store.Pager].
