@@ -87,6 +87,17 @@ func TestListsArePaged(t *testing.T) {
 	c.get("/runs/one/evidence?unit=d").is(404, "no such unit")
 }
 
+func TestADirectoryOfDataHidesNoFile(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, modelserver.Say("hi"))
+	for n := range 5001 {
+		r.Write(fmt.Sprint("data/", n), "")
+	}
+	r.Write("night/jobs.yaml", gated)
+	r.Write("zebra.yaml", gated)
+	r.token("ci", "run").get("/files").is(200, `[{"path":"zebra.yaml","kind":"jobs"},{"path":"night/jobs.yaml","kind":"jobs"}]`)
+}
+
 func TestALapsedQuestionIsNotCounted(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, modelserver.Say("hi"))

@@ -76,6 +76,18 @@ func TestAPersonFindsTheJobsThatNeedThem(t *testing.T) {
 	b.sees("main", "Not found", "absent")
 }
 
+func TestAToolCallIsShownAsItWillRun(t *testing.T) {
+	b := newBrowser(t)
+	r := newRig(t, modelserver.Sequence(modelserver.CallTool("todo_add", object{"text": "milk\ntext: eggs"})))
+	r.Write("agent.yaml", "model: m\nplugins: [todo]\ntools: {approve: [todo_add]}")
+	r.token("ci", "run").post("/sessions/talk/turns", `{"config": "agent.yaml", "text": "Note it."}`).is(200, `"stop":"waiting"`)
+	b.open(r.link)
+	b.click("a", "Inbox")
+	b.sees(".question", "Let chat call todo_add?", "text: milk\n    text: eggs")
+	b.click(".question a", "talk")
+	b.sees(".timeline", "Note it.", "Tool approval")
+}
+
 func TestOpenSignsTheBrowserIn(t *testing.T) {
 	b, r := newBrowser(t), newProject(t, modelserver.Say("hi"))
 	if err := os.Chmod(r.Write("bin/xdg-open", "#!/bin/sh\necho \"$@\" >arguments && mv arguments opened\n"), 0o700); err != nil {

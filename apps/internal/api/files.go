@@ -17,8 +17,10 @@ import (
 
 // The limits of the search for files to start.
 const (
-	maxDepth   = 3
-	maxVisited = 5000
+	maxDepth = 3
+	maxDirs  = 500
+	// maxListed is how many entries of a subdirectory are looked at. One with more holds data.
+	maxListed = 1000
 	maxPeek    = 64 << 10
 )
 
@@ -68,27 +70,43 @@ func isDefinition(name string) bool {
 		!slices.ContainsFunc([]string{"/.git/", "/.llm-kit/state/", "/.agent-kit/runtime/"}, func(dir string) bool { return strings.Contains(name, dir) })
 }
 
+// findFiles goes level by level, so that its limits never cost the files near the top.
 func findFiles(project string) (Files, error) {
-	found, tree, visited := Files{Files: []File{}}, os.DirFS(project), 0
-	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch visited++; {
-		case name == ".":
-			return err
-		case visited > maxVisited:
-			return fs.SkipAll
-		case entry.IsDir() && (entry.Name()[0] == '.' || entry.Name() == "node_modules" || strings.Count(name, "/") >= maxDepth):
-			return fs.SkipDir
-		case entry.Type().IsRegular() && slices.Contains([]string{".yaml", ".yml"}, path.Ext(name)):
-			if kind := guessKind(tree, name); kind != "" {
-				found.Files = append(found.Files, File{name, kind})
+	found, tree := Files{Files: []File{}}, os.DirFS(project)
+	for dirs, i := []string{"."}, 0; i < min(len(dirs), maxDirs); i++ {
+		entries, err := list(project, dirs[i])
+		if err != nil && i == 0 {
+			return found, err
+		}
+		for _, entry := range entries {
+			switch name := path.Join(dirs[i], entry.Name()); {
+			case entry.IsDir() && entry.Name()[0] != '.' && entry.Name() != "node_modules" && strings.Count(name, "/") < maxDepth:
+				dirs = append(dirs, name)
+			case entry.Type().IsRegular() && slices.Contains([]string{".yaml", ".yml"}, path.Ext(name)):
+				if kind := guessKind(tree, name); kind != "" {
+					found.Files = append(found.Files, File{name, kind})
+				}
 			}
 		}
-		return nil
-	})
+	}
 	if _, err := locate(project, councilFile); err == nil {
 		found.Files = append(found.Files, File{councilFile, "council"})
 	}
-	return found, err
+	return found, nil
+}
+
+func list(project, name string) ([]fs.DirEntry, error) {
+	if name == "." {
+		return os.ReadDir(project)
+	}
+	dir, err := os.Open(filepath.Join(project, filepath.FromSlash(name)))
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	entries, err := dir.ReadDir(maxListed)
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, err
 }
 
 func guessKind(tree fs.FS, name string) string {

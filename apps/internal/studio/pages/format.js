@@ -44,3 +44,15 @@ export const visible = (text) =>
 
 /** @param {number} n @param {string} noun @returns {string} */
 export const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+/** Sets a tool's arguments out one to a line, with their text unescaped. @param {string} json @returns {string} */
+export function spread(json) {
+  if (/\d{16}/.test(json)) return json; // Parsing could round such a number.
+  try {
+    // Later lines are indented, so that a text cannot pass for another argument.
+    const line = (/** @type {[string, unknown]} */ [name, value]) => `${name}: ${typeof value === "string" ? value.trimEnd() : JSON.stringify(value)}`.replaceAll("\n", "\n    ");
+    return Object.entries(JSON.parse(json)).map(line).join("\n") || json;
+  } catch {
+    return json; // It was cut short.
+  }
+}

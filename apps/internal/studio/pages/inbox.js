@@ -3,7 +3,7 @@
 import { answerControl } from "./answer.js";
 import { changed, get, live, may, post, runPath, search } from "./api.js";
 import { ask, field, fixed, form, h, show, toast } from "./dom.js";
-import { count, words } from "./format.js";
+import { count, spread, words } from "./format.js";
 import { block, empty, evidenceView, when } from "./parts.js";
 
 /** @import { Evidence, Inbox, Question, Run, Visit } from "./types.js" */
@@ -15,7 +15,7 @@ const SHOWN = 20;
 export function inboxPage({ root, query, signal }) {
   const run = query.get("run");
   const [list, rest] = [h("div.questions"), h("div")];
-  root.replaceChildren(h("div.head", {}, h("h1", {}, "Inbox"), run && h("a.button", { href: "#/inbox" }, "Show every run's")), list, rest);
+  root.replaceChildren(h("div.head", {}, h("h1", {}, "Inbox"), run && h("a.button", { href: "#/inbox" }, "Show all questions")), list, rest);
 
   // A card is built once and then left alone, since it holds what the person has typed.
   /** @type {Map<string, HTMLElement>} */
@@ -61,7 +61,9 @@ function card(q) {
   /** @param {string} title @param {string} run */
   const header = (title, run) => h("header", {}, h("h2", {}, title),
     h("span.muted", {}, h("a", { href: `#${path}${search({ unit: q.unit })}` }, run), " · asked ", when(q.created_at), q.expires_at && [" · expires ", when(q.expires_at)]));
-  const title = `${words(q.kind)}: ${q.unit}`;
+  const { tool, arguments: given } = q.payload;
+  const call = q.kind === "tool-approval" && typeof given === "string" && block(spread(given));
+  const title = call ? `Let ${q.unit} call ${tool}?` : `${words(q.kind)}: ${q.unit}`;
 
   async function load() {
     view.replaceChildren(header(title, q.run), h("p.muted", {}, "Fetching its evidence…"));
@@ -69,7 +71,7 @@ function card(q) {
       /** @type {[Run, Evidence]} */
       const [run, evidence] = await Promise.all([get(path), get(`${path}/evidence`, { unit: q.unit })]);
       view.replaceChildren(header(evidence.title ?? title, run.title),
-        h("div.stack", {}, evidence.detail ? h("p.terms", {}, evidence.detail) : payloadView(q.payload), evidenceView(evidence)),
+        h("div.stack", {}, evidence.detail ? h("p.terms", {}, evidence.detail) : call || payloadView(q.payload), evidenceView(evidence)),
         may("approve") ? decisionForm(q, () => dismiss(view)) : h("p.muted.decision", {}, "To decide this, sign in with a token that has the approve scope."));
     } catch (error) {
       view.replaceChildren(header(title, q.run), h("p.fault", {}, `Its evidence could not be read: ${/** @type {Error} */ (error).message}`),

@@ -1,7 +1,7 @@
 // What one unit did, in order.
 
 import { h } from "./dom.js";
-import { count, counted, dollars, duration, words } from "./format.js";
+import { count, counted, dollars, duration, spread, words } from "./format.js";
 import { badge, block, checkView, tone } from "./parts.js";
 
 /** @import { Call, Question, Timeline, ToolUse } from "./types.js" */
@@ -41,15 +41,6 @@ function callView(call) {
     call.error && h("p.fault", {}, call.error),
     call.tools?.map(toolView),
     call.checks?.map((check) => checkView(check, !check.accepted)));
-}
-
-/** Sets arguments out one to a line, with their text unescaped. @param {string} json @returns {string} */
-function spread(json) {
-  try {
-    return Object.entries(JSON.parse(json)).map(([name, value]) => `${name}: ${typeof value === "string" ? value.trimEnd() : JSON.stringify(value)}`).join("\n") || json;
-  } catch {
-    return json; // It was cut short.
-  }
 }
 
 /** @param {ToolUse} tool @returns {HTMLElement} */
