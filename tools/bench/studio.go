@@ -1,65 +1,81 @@
 package main
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
+	"strconv"
 	"time"
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/llm-kit-go/llm-kit/adapters/sqlite"
-	"github.com/llm-kit-go/llm-kit/ports/money"
-	"github.com/llm-kit-go/llm-kit/ports/store"
 	"github.com/llm-kit-go/llm-kit/tools/chromium"
 )
 
-// benchStudio times two of Studio's pages in Chromium, from the start of a load
-// until they show their data, on a large store and on a small one.
-func benchStudio(ctx context.Context, r *rig) (err error) {
-	ctx, stop := context.WithTimeout(ctx, 10*time.Minute)
-	defer stop()
-	tab, quit := chromium.Open(ctx, os.Getenv("LLM_KIT_TEST_CHROMIUM"), os.Environ())
-	defer quit()
-	var loads []func() (float64, error)
-	for _, size := range []struct {
-		runs, rows int
-		shown      string
-	}{{10_000, 1_000_000, "1,000,000 of 1,000,000"}, {50, 1000, "1,000 of 1,000"}} {
-		path := filepath.Join(r.dir, fmt.Sprint(size.runs, ".db"))
-		if err := fillStore(ctx, path, size.runs, size.rows); err != nil {
-			return err
-		}
-		cmd := r.command(ctx, r.llmKit, "studio", "serve", "--port", "0", "--store", path)
-		out, _ := cmd.StdoutPipe() // It fails only for a command that has started.
-		if err := cmd.Start(); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, cmd.Process.Signal(os.Interrupt), cmd.Wait()) }()
-		link, err := bufio.NewReader(out).ReadString('\n')
-		if err == nil {
-			_, err = loadPage(tab, strings.TrimSpace(link), size.shown)
-		}
-		if err != nil {
-			return err
-		}
-		home, _, _ := strings.Cut(link, "#")
-		for _, page := range []string{"#/runs", "#/runs/rows"} {
-			loads = append(loads, func() (float64, error) { return loadPage(tab, home+page, size.shown) })
-		}
+// studioPage is a page, and a text that it has only once it shows its data.
+type studioPage struct {
+	name string
+	on   func(*site) (path, text string)
+	// small, if set, also sets it against the small site, and says what that has.
+	small string
+}
+
+func studioPages() []studioPage {
+	allRows := func(s *site) string { return grouped(s.rows) + " of " + grouped(s.rows) }
+	return []studioPage{
+		{"list with 10,000 runs", func(s *site) (string, string) { return "/runs", allRows(s) }, "With 50 runs"},
+		{"page of a million-row run", func(s *site) (string, string) { return "/runs/rows", allRows(s) }, "Of 1,000 rows"},
+		{name: "page of 2,000 jobs", on: func(s *site) (string, string) { return s.jobsRun, "j49" }},
+		{name: "timeline of 1,000 calls", on: func(*site) (string, string) { return "/runs/long", "earlier calls" }},
+		{name: "inbox of 200 questions", on: func(*site) (string, string) { return "/inbox", "Send answer" }},
+		{name: "spend of 1.2 million calls", on: func(*site) (string, string) { return "/spend", "key-4" }},
 	}
-	m, err := medians(9, loads...)
-	if err != nil {
+}
+
+// benchStudio times each of Studio's pages in Chromium, from the start of a load until
+// it shows its data, on a large store and on one with a tenth as much of everything.
+func benchStudio(ctx context.Context, r *rig, kind storeKind) error {
+	ctx, stop := context.WithTimeout(ctx, 20*time.Minute)
+	defer stop()
+	return withSites(ctx, r, kind, []siteSize{largeSite, usualSite, smallSite}, func(sites []*site) error {
+		tab, quit := chromium.Open(ctx, os.Getenv("LLM_KIT_TEST_CHROMIUM"), os.Environ())
+		defer quit()
+		for _, s := range sites {
+			if err := signIn(tab, s); err != nil {
+				return err
+			}
+		}
+		for _, page := range studioPages() {
+			var loads []func() (float64, error)
+			against := []string{"On a tenth", page.small}
+			if page.small == "" {
+				against = against[:1]
+			}
+			for _, s := range sites[:1+len(against)] {
+				path, text := page.on(s)
+				loads = append(loads, func() (float64, error) { return loadPage(tab, s.home+"#"+path, text) })
+			}
+			m, err := medians(9, loads...)
+			if err != nil {
+				return fmt.Errorf("%s: %w", page.name, err)
+			}
+			for i, other := range against {
+				row{measure: kind.name + ", Studio's " + page.name + ", ms", ours: m[0], against: other, theirs: m[1+i], lessIsBetter: true, target: 0.67}.print()
+			}
+		}
+		return nil
+	})
+}
+
+func signIn(tab context.Context, s *site) error {
+	if _, err := loadPage(tab, s.home, "paste a token"); err != nil {
 		return err
 	}
-	row{measure: "Studio's list with 10,000 runs, ms", ours: m[0], against: "With 50 runs", theirs: m[2], lessIsBetter: true, target: 0.67}.print()
-	row{measure: "Studio's page of a million-row run, ms", ours: m[1], against: "Of 1,000 rows", theirs: m[3], lessIsBetter: true, target: 0.67}.print()
-	return nil
+	if err := chromedp.Do(tab, chromedp.KeyEvent(s.secret+"\r")); err != nil {
+		return err
+	}
+	_, err := awaitText(tab, "rows.csv")
+	return err
 }
 
 // loadPage returns the milliseconds until a freshly loaded page has the text.
@@ -67,36 +83,19 @@ func loadPage(tab context.Context, url, text string) (float64, error) {
 	if err := chromedp.Do(tab, chromedp.Navigate("about:blank"), chromedp.Navigate(url)); err != nil {
 		return 0, err
 	}
-	return chromedp.Run(tab, chromedp.Poll[float64](fmt.Sprintf("document.body.innerText.includes(%q) && performance.now()", text), chromedp.WithPollingMutation()))
+	return awaitText(tab, text)
 }
 
-// fillStore writes finished runs straight into a store, since to run them would take
-// minutes. The newest is a pipeline with a charge for every row, the most it can have.
-func fillStore(ctx context.Context, path string, runs, rows int) (err error) {
-	db, err := sqlite.Open(ctx, path)
-	if err != nil {
-		return err
+// awaitText also waits until no card of the inbox lacks its evidence.
+func awaitText(tab context.Context, text string) (float64, error) {
+	const shown = `!document.querySelector(".question:not(:has(form))") && document.body.innerText.includes(%q) && performance.now()`
+	return chromedp.Run(tab, chromedp.Poll[float64](fmt.Sprintf(shown, text), chromedp.WithPollingMutation()))
+}
+
+// grouped writes a number as the pages do.
+func grouped(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
 	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	now := time.Now()
-	charge := []store.Charge{{Model: "m", At: now, Totals: store.Totals{Spent: money.Dollar / 10_000}}}
-	for n := range runs {
-		run := store.Run{ID: fmt.Sprint("run-", n), Kind: "job-kit", Definition: []byte(`{"path":"jobs.yaml"}`), CreatedAt: now}
-		facts := store.Facts{
-			Units: []store.Unit{{ID: "job", State: "accepted", UpdatedAt: now}}, Charges: charge,
-			Standing: &store.Standing{Status: store.Completed, Cap: money.Unlimited},
-		}
-		if n == runs-1 {
-			run.ID, run.Kind, facts.Charges = "rows", "pipeline", slices.Repeat(charge, rows)
-			facts.Values = []store.Value{{Key: "bulletin/rows", Body: fmt.Appendf(nil, `{"total":%d,"done":%[1]d}`, rows)}}
-		}
-		lease, err := db.Create(ctx, run, facts)
-		if err == nil {
-			err = lease.Release()
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return fmt.Sprintf("%s,%03d", grouped(n/1000), n%1000)
 }

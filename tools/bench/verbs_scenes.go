@@ -152,7 +152,7 @@ func fullStore(s *stage, n int) []verb {
 	return []verb{
 		{line: "runs", want: "rows"},
 		{line: "runs show rows", want: "pipeline"},
-		{line: "usage", want: `"m"`},
+		{line: "usage", want: `"model-0"`},
 		{line: "jobs run jobs.yaml", note: "one job", want: `"accepted":1`},
 		{line: "jobs gc"},
 		{line: "orchestrate status"},
