@@ -31,6 +31,8 @@ func TestKeys(t *testing.T) {
 	d.ask(key, "chat", "unpriced", "").is(403, "has no price")
 	p.Run("frontdoor", "keys", "create", "app").Exits(2, "exists")
 	p.Run("frontdoor", "keys", "create", "a b").Exits(2, "a name is")
+	p.Run("frontdoor", "keys", "create", "slip", "--group", "chat", "--group", "unprised").Exits(2, `did you mean "unpriced"?`)
+	p.Run("frontdoor", "keys", "create", "slip", "--group", "chat", "--registry", p.Write("other.yaml", "models: {}")).Exits(2, "other.yaml has no groups")
 	p.Run("frontdoor", "keys", "revoke", "apq").Exits(2, "no such key")
 	p.Run("frontdoor", "keys", "revoke", "app").Exits(0)
 	clitest.Eventually(t, "the key is refused", func() bool { return d.send(key, "/v1/models", "").status == 401 })
@@ -87,5 +89,24 @@ func TestTheCapHoldsAcrossClientsProcessesAndKills(t *testing.T) {
 	t.Logf("cap %s: %d calls, billed %s", limit, server.Count(), bill)
 	if bill > limit || bill < limit*3/4 {
 		t.Errorf("billed %s under a cap of %s", bill, limit)
+	}
+}
+
+func TestAKillLosesNoAnsweredRequest(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, everyDialect(modelserver.Start(t, modelserver.Say("ok")).URL)...)
+	const rounds, each = 4, 25
+	for range rounds { // Each start takes up what the last kill left, and usage does so for the final one.
+		d := start(t, p)
+		for range each {
+			d.ask(firstKey, "chat", "chat", "").is(200)
+		}
+		_ = d.cmd.Process.Kill()
+		d.wait()
+	}
+	for range 2 {
+		if got := usage(p); got.Requests != rounds*each || got.Spent == 0 {
+			t.Errorf("usage has %+v, want %d requests", got, rounds*each)
+		}
 	}
 }

@@ -135,6 +135,7 @@ func (a *app) serveFrontdoor(ctx context.Context, f *frontdoorFlags, store meter
 		frontdoor.TuneCollector()
 	}
 	f.Store, f.Warn = store, func(err error) { a.notef("llm-kit: %v", err) }
+	f.SpoolDir = a.settings.SpoolDir()
 	service, err := frontdoor.Open(ctx, f.Options)
 	if err != nil {
 		return err

@@ -6,13 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/llm-kit-go/llm-kit/apps/internal/wire"
+	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/domain/gateway"
+	"github.com/llm-kit-go/llm-kit/domain/spell"
 	"github.com/llm-kit-go/llm-kit/ports/meter"
 	"github.com/llm-kit-go/llm-kit/ports/money"
 )
@@ -50,10 +53,14 @@ func (a *app) withMeter(use func(context.Context, meter.Store, []string) error) 
 func (a *app) createKey() *cobra.Command {
 	key := meter.Key{Cap: money.Unlimited, Period: meter.Total}
 	var requests, tokens int
+	var registry string
 	cmd := &cobra.Command{
 		Use: "create NAME", Short: "Make a key, and print its secret this once", Args: cobra.ExactArgs(1),
 		Example: "  llm-kit frontdoor keys create ci --group writer --daily-cap 5 --requests-per-minute 60",
-		PreRun:  func(*cobra.Command, []string) { a.settings.CreateStore = true },
+		PreRunE: func(*cobra.Command, []string) error {
+			a.settings.CreateStore = true
+			return orExit(exitUsage, a.checkGroups(registry, key.Groups))
+		},
 		RunE: a.withMeter(func(ctx context.Context, store meter.Store, args []string) error {
 			key.Name, key.RequestsPerMinute, key.TokensPerMinute = args[0], int64(requests), int64(tokens)
 			secret, err := gateway.CreateKey(ctx, store, key)
@@ -73,6 +80,7 @@ func (a *app) createKey() *cobra.Command {
 		}
 		return nil
 	})
+	cmd.Flags().StringVar(&registry, "registry", "", "look for the groups in `FILE`, if the front door reads that one")
 	countFlag(cmd, "requests-per-minute", &requests, math.MaxInt32, "allow `N` requests in each minute")
 	countFlag(cmd, "tokens-per-minute", &tokens, math.MaxInt32, "allow `N` tokens in each minute")
 	for period, span := range map[meter.Period]string{meter.Daily: "each day, in UTC", meter.Monthly: "each month, in UTC", meter.Total: "in all"} {
@@ -84,6 +92,36 @@ func (a *app) createKey() *cobra.Command {
 	}
 	cmd.MarkFlagsMutuallyExclusive("daily-cap", "monthly-cap", "total-cap")
 	return cmd
+}
+
+// checkGroups refuses a name that would leave a key unable to reach what it was made for.
+func (a *app) checkGroups(file string, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	env := a.settings.Env
+	if file != "" {
+		env.Vars = append(slices.Clone(env.Vars), "MODEL_ENDPOINTS_REGISTRY="+file)
+	}
+	registry, err := kit.LoadRegistry(env)
+	if err != nil {
+		return err
+	}
+	var groups []string
+	for _, e := range registry.Own() {
+		if e.Group != "" && !slices.Contains(groups, e.Group) {
+			groups = append(groups, e.Group)
+		}
+	}
+	for _, name := range names {
+		switch path := env.Path(kit.RegistryFile); {
+		case len(groups) == 0:
+			return fmt.Errorf("%s has no groups: add routing: {group: %s} to an entry, or name the front door's file with --registry", path, name)
+		case !slices.Contains(groups, name):
+			return fmt.Errorf("%s has no group %q: %s", path, name, spell.Hint(name, groups))
+		}
+	}
+	return nil
 }
 
 func (a *app) printKeys(keys []meter.Key) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/llm-kit-go/llm-kit/domain/budget"
+	"github.com/llm-kit-go/llm-kit/apps/internal/frontdoor/spool"
 	"github.com/llm-kit-go/llm-kit/domain/gateway"
 	"github.com/llm-kit-go/llm-kit/domain/spell"
 	"github.com/llm-kit-go/llm-kit/ports/meter"
@@ -20,6 +21,9 @@ func (a *app) usage() *cobra.Command {
 		Use: "usage", Short: "Show tokens and cost by day, key and model, for the front door and for runs", Args: cobra.NoArgs,
 		Example: "  llm-kit usage --days 7 --by key",
 		RunE: a.withMeter(func(ctx context.Context, store meter.Store, _ []string) error {
+			if err := spool.Recover(ctx, a.settings.SpoolDir(), store); err != nil {
+				a.notef("llm-kit: %v", err)
+			}
 			since := time.Now().UTC().Truncate(24*time.Hour).AddDate(0, 0, 1-days)
 			lines, err := gateway.Report(ctx, store, since, by)
 			if err != nil {
