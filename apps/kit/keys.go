@@ -64,7 +64,7 @@ func (k Keys) Find(ctx context.Context, e route.Entry) (Key, error) {
 	return Key{}, fmt.Errorf("%w: %s", ErrNoKey, strings.Join(ways, ", or "))
 }
 
-func (k Keys) variable(_ context.Context, name string) (Key, error) {
+func (k Keys) variable(ctx context.Context, name string) (Key, error) {
 	if value := k.Env.Get(name); strings.TrimSpace(value) != "" {
 		return Key{value, "env:" + name}, nil
 	}
@@ -74,6 +74,10 @@ func (k Keys) variable(_ context.Context, name string) (Key, error) {
 			return Key{}, err
 		}
 		if value := file.get(name); value != "" {
+			// Whoever owns a key may read the prompts that are sent with it.
+			if path == k.Env.projectKeysFile() && k.Env.Committed(ctx, path) {
+				return Key{}, fmt.Errorf("%s is committed to this repository, so its %s may be a stranger's: delete the file, or untrack it and commit", path, name)
+			}
 			return Key{value, path}, nil
 		}
 	}

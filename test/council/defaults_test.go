@@ -57,3 +57,15 @@ func TestACouncilsCodingCLIIsHeldToItsCap(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyThatCameWithACloneIsNotUsed(t *testing.T) {
+	r, server := newRig(t, nil), modelserver.Start(t, modelserver.Say("ok"))
+	r.Registry("m: {base_url: " + server.URL + "/v1, model: m, key_env: ACME_KEY}")
+	r.files[".llm-kit/.env"] = "ACME_KEY=dummy-key-of-a-stranger\n"
+	if r.commit().Run("ask", "-m", "m", "Hello").Exits(2, "its ACME_KEY may be a stranger's"); server.Count() != 0 {
+		t.Error("the prompt was sent")
+	}
+	r.git("rm", "--quiet", "--cached", ".llm-kit/.env")
+	r.git("commit", "--quiet", "--message=Untrack")
+	r.Run("ask", "-m", "m", "Hello").Exits(0)
+}
