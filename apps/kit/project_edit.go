@@ -3,7 +3,6 @@ package kit
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,7 +14,6 @@ import (
 	"github.com/natefinch/atomic"
 
 	"github.com/llm-kit-go/llm-kit/apps/kit/internal/yamlfile"
-	"github.com/llm-kit-go/llm-kit/contracts/canon"
 	"github.com/llm-kit-go/llm-kit/domain/completion"
 )
 
@@ -51,7 +49,7 @@ func (e ProjectEditor) Write(document []byte) (Edit, error) {
 	if err != nil {
 		return Edit{}, err
 	}
-	project, err := ParseProject("input", withoutSurrogates(document), e.Registry)
+	project, err := ParseProject("input", document, e.Registry)
 	if err != nil {
 		return Edit{}, err
 	}
@@ -71,7 +69,7 @@ func ProjectDocument(p *completion.Project) any {
 
 // WritePersonal replaces the personal file with a JSON or YAML document.
 func (e ProjectEditor) WritePersonal(document []byte) (Edit, error) {
-	return e.editPersonal(func([]byte) ([]byte, error) { return withoutSurrogates(document), nil })
+	return e.editPersonal(func([]byte) ([]byte, error) { return document, nil })
 }
 
 // Select sets one personal selection, or with nil removes it. The old value need
@@ -178,14 +176,4 @@ func Digest(data []byte) string {
 		return ""
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(data))
-}
-
-// withoutSurrogates rewrites JSON that has the one kind of escape that YAML lacks.
-func withoutSurrogates(document []byte) []byte {
-	if bytes.Contains(bytes.ToLower(document), []byte(`\ud`)) {
-		if value, err := canon.Decode(document); err == nil {
-			document, _ = json.MarshalIndent(value, "", " ") // It was decoded from JSON.
-		}
-	}
-	return document
 }

@@ -15,6 +15,8 @@ const (
 	maxLine = 64 << 20
 	// maxStderr is how much to keep from the end of standard error.
 	maxStderr = 64 << 10
+	// maxTokens is far more than any run uses.
+	maxTokens = 1 << 40
 )
 
 // Transcript is what a run's events have shown so far.
@@ -42,16 +44,21 @@ func (t *Transcript) AddUsage(u llm.Usage) {
 	if t.Usage == nil {
 		t.Usage = &llm.Usage{}
 	}
-	t.Usage.Input += u.Input
-	t.Usage.CacheRead += u.CacheRead
-	t.Usage.CacheWrite += u.CacheWrite
-	t.Usage.Output += u.Output
-	t.Usage.Reasoning += u.Reasoning
+	// A count that is negative, or so large that sums overflow, would lower the bill.
+	add := func(sum *int64, n int64) {
+		t.Usage.Partial = t.Usage.Partial || n < 0
+		*sum = min(*sum+min(max(n, 0), maxTokens), maxTokens)
+	}
+	add(&t.Usage.Input, u.Input)
+	add(&t.Usage.CacheRead, u.CacheRead)
+	add(&t.Usage.CacheWrite, u.CacheWrite)
+	add(&t.Usage.Output, u.Output)
+	add(&t.Usage.Reasoning, u.Reasoning)
 	if u.Cost != nil {
 		if t.Usage.Cost == nil {
 			t.Usage.Cost = new(money.USD)
 		}
-		*t.Usage.Cost += *u.Cost
+		*t.Usage.Cost = min(*t.Usage.Cost+*u.Cost, money.Max)
 	}
 }
 

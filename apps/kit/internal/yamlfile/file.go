@@ -4,6 +4,7 @@
 package yamlfile
 
 import (
+	"encoding/json"
 	"bytes"
 	"cmp"
 	"errors"
@@ -66,6 +67,9 @@ func Parse(path string, data []byte) (*File, error) {
 }
 
 func parse(path string, data []byte) (*File, error) {
+	if json.Valid(data) { // The YAML parser refuses some JSON, such as an escaped emoji.
+		return fromJSON(path, data), nil
+	}
 	f := &File{Path: path}
 	f.Root = Node{file: f, line: 1}
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {

@@ -12,8 +12,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/adapters/tablefile/textfile"
 )
 
-// ParseJSON is [Parse] for a file that must be JSON. The YAML parser would take
-// much that is not, and refuses some that is, such as an escaped emoji.
+// ParseJSON is [Parse] for a file that must be JSON.
 func ParseJSON(path string, data []byte) (*File, error) {
 	data, err := textfile.Read(bytes.NewReader(data), path, MaxBytes)
 	if err != nil {
@@ -24,11 +23,19 @@ func ParseJSON(path string, data []byte) (*File, error) {
 		line := 1 + bytes.Count(data[:max(fault.Offset-1, 0)], []byte("\n"))
 		return nil, fmt.Errorf("%s:%d: this is not valid JSON: %w", path, line, fault)
 	}
-	r := jsonReader{Decoder: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1}
-	r.UseNumber()
+	return fromJSON(path, data), nil
+}
+
+func fromJSON(path string, valid []byte) *File {
 	f := &File{Path: path}
-	f.Root = Node{file: f}.child("", r.value())
-	return f, nil
+	f.Root = Node{file: f}.child("", jsonNodes(valid))
+	return f
+}
+
+func jsonNodes(valid []byte) *yaml.Node {
+	r := jsonReader{Decoder: json.NewDecoder(bytes.NewReader(valid)), data: valid, line: 1}
+	r.UseNumber()
+	return r.value()
 }
 
 // jsonReader turns valid JSON into nodes that know their lines.

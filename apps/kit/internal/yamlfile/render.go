@@ -17,10 +17,8 @@ func Render(v any, old []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var document, before yaml.Node
-	if err := yaml.Unmarshal(text, &document); err != nil {
-		return nil, err
-	}
+	var before yaml.Node
+	document := yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{jsonNodes(text)}}
 	if err := restyle(&document); err != nil {
 		return nil, err
 	}
@@ -34,11 +32,12 @@ func Render(v any, old []byte) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// restyle trades JSON's brackets and quotes for YAML's blocks.
+// restyle leaves each value's type to be told from how it is written.
 func restyle(n *yaml.Node) error {
-	if n.Style = 0; n.ShortTag() == "!!str" {
+	if n.Tag == "!!str" {
 		return n.Encode(n.Value) // It quotes what some reader would take for another type, such as "no".
 	}
+	n.Tag = ""
 	for _, child := range n.Content {
 		if err := restyle(child); err != nil {
 			return err
