@@ -17,6 +17,7 @@ require (
 	github.com/llm-kit-go/llm-kit/ports v0.0.0-00010101000000-000000000000
 	github.com/llm-kit-go/llm-kit/tools v0.0.0-00010101000000-000000000000
 	github.com/openai/openai-go/v3 v3.105.0
+	github.com/yuin/goldmark v1.8.7
 	golang.org/x/sys v0.50.0
 )
 
@@ -85,7 +86,6 @@ require (
 	github.com/xuri/efp v0.0.3-0.20260924042702-217b81952dec // indirect
 	github.com/xuri/excelize/v2 v2.11.1 // indirect
 	github.com/xuri/nfp v0.0.2-0.20250530014748-2ddeb826f9a9 // indirect
-	github.com/yuin/goldmark v1.8.7 // indirect
 	github.com/yusufpapurcu/wmi v1.2.4 // indirect
 	go.yaml.in/yaml/v3 v3.0.5 // indirect
 	go.yaml.in/yaml/v4 v4.0.0-rc.2 // indirect

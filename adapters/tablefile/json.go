@@ -32,17 +32,23 @@ type objects struct {
 func openJSON(f File, in *os.File, _ []string) (table.Reader, error) {
 	o := &objects{index: map[string]int{}}
 	next, err := values(in, f.Encoding)
+	first := ""
 	for err == nil {
 		var v value
-		if v, err = next(); err == nil && v.fault() == "" {
+		if v, err = next(); err != nil {
+			break
+		}
+		if fault := v.fault(); fault == "" {
 			err = o.learn(v)
+		} else if first == "" {
+			first = fmt.Sprintf(". On line %d, %s", v.line, fault)
 		}
 	}
 	if !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	if len(o.columns) == 0 {
-		return nil, errors.New("it has no rows: it must hold an array of objects, or one whole object on each line")
+		return nil, errors.New("it has no rows: it must hold an array of objects, or one whole object on each line" + first)
 	}
 	o.next, err = values(in, f.Encoding)
 	return o, err
@@ -108,8 +114,18 @@ func values(in *os.File, encoding string) (func() (value, error), error) {
 		return nil, err
 	}
 	buffered := bufio.NewReader(text)
-	if head, _ := buffered.Peek(buffered.Size()); bytes.HasPrefix(bytes.TrimSpace(head), []byte("[")) {
-		return items(buffered), nil
+	head, _ := buffered.Peek(buffered.Size())
+	padding := 0
+	for line := range bytes.Lines(head) {
+		if !isPadding(string(line)) {
+			break
+		}
+		padding += len(line)
+	}
+	if bytes.HasPrefix(bytes.TrimSpace(head[padding:]), []byte("[")) {
+		ends := bytes.Count(head[:padding], []byte("\n"))
+		_, _ = buffered.Discard(padding) // It has been peeked at.
+		return items(&lineCounter{Reader: buffered, ends: ends}), nil
 	}
 	l := newLines(buffered)
 	return func() (value, error) {
@@ -124,8 +140,7 @@ func values(in *os.File, encoding string) (func() (value, error), error) {
 }
 
 // items reads the values of an array.
-func items(text io.Reader) func() (value, error) {
-	counted := &lineCounter{Reader: text}
+func items(counted *lineCounter) func() (value, error) {
 	decoder := json.NewDecoder(counted)
 	_, _ = decoder.Token() // The opening bracket, which the caller has seen.
 	return func() (value, error) {
@@ -134,7 +149,7 @@ func items(text io.Reader) func() (value, error) {
 		if decoder.More() {
 			err = decoder.Decode(&item)
 		} else if _, err = decoder.Token(); err == nil {
-			if _, err = decoder.Token(); errors.Is(err, io.EOF) {
+			if rest, err := io.ReadAll(io.MultiReader(decoder.Buffered(), counted)); err == nil && isPadding(string(rest)) {
 				return value{}, io.EOF
 			}
 			err = errors.New("there is more after the array")

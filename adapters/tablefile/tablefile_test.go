@@ -116,6 +116,12 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestAnArrayMayBeFenced(t *testing.T) {
+	rows, err := rowsOf(t, fileOf(t, "t.json", "\n```json\r\n[\n{\"id\":7}]\r\n```\r\n"))
+	ok(t, err)
+	equal(t, rows, []table.Row{{Line: 4, Cells: []table.Cell{{Text: "7", Kind: table.Number}}}})
+}
+
 func TestLooserTables(t *testing.T) {
 	for content, want := range map[string][][]string{
 		"text\na, b\nc; d; e\n\"f\"\n": {{"text"}, {"a, b"}, {"c; d; e"}, {"f"}},
@@ -211,6 +217,7 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 		{"t.xlsx", "id,text\n", "not an xlsx workbook"},
 		{"t.csv", "text" + strings.Repeat(",a", 16384), "line 1: it is over the limit of 16384 columns"},
 		{"t.json", "[{\"a\":1},\n{\"a\":\"caf\xe9\"}]", "the text is not UTF-8"},
+		{"t.json", "// Exported\n[\n]", "On line 1, its JSON cannot be read"},
 		{"t.xls", "", "must end in .csv"},
 	} {
 		if _, err := rowsOf(t, fileOf(t, tc.name, tc.content)); err == nil || !strings.Contains(err.Error(), tc.want) || !strings.Contains(err.Error(), tc.name) {

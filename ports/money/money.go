@@ -40,7 +40,7 @@ func Parse(s string) (USD, error) {
 	r, _ := new(big.Rat).SetString(digits)
 	r.Mul(r, big.NewRat(int64(Dollar), 1))
 	nanos, rest := new(big.Int).QuoRem(r.Num(), r.Denom(), new(big.Int))
-	if !nanos.IsInt64() || USD(nanos.Int64()) >= Max {
+	if !nanos.IsInt64() || USD(nanos.Int64()) >= Max-USD(rest.Sign()) {
 		return 0, fmt.Errorf("%q is not under the limit of a billion dollars", s)
 	}
 	return USD(nanos.Int64()) + USD(rest.Sign()), nil

@@ -4,32 +4,21 @@
 package yamlfile
 
 import (
-	"encoding/json"
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/llm-kit-go/llm-kit/adapters/tablefile/textfile"
 )
 
-const (
-	// MaxBytes limits a file.
-	MaxBytes = 64 << 20
-	// maxExpanded limits what is read from a file once aliases are followed.
-	maxExpanded = 4 * MaxBytes
-	// nodeCost is what reading any value counts for, beside its text.
-	nodeCost = 16
-	// maxDepth limits nesting, and so also ends an alias that contains itself.
-	maxDepth = 100
-	// maxFaults is how many faults are listed.
-	maxFaults = 20
-)
+// maxFaults is how many faults are listed.
+const maxFaults = 20
 
 // File is a file being read, and the faults found in it so far.
 type File struct {
@@ -39,8 +28,7 @@ type File struct {
 	// ListAll lifts the limit on how many faults are listed.
 	ListAll bool
 
-	faults   []fault
-	expanded int
+	faults []fault
 }
 
 type fault struct {
@@ -67,17 +55,28 @@ func Parse(path string, data []byte) (*File, error) {
 }
 
 func parse(path string, data []byte) (*File, error) {
-	if json.Valid(data) { // The YAML parser refuses some JSON, such as an escaped emoji.
-		return fromJSON(path, data), nil
+	if err := checkMarks(path, data); err != nil {
+		return nil, err
 	}
 	f := &File{Path: path}
 	f.Root = Node{file: f, line: 1}
+	if json.Valid(data) { // The YAML parser refuses some JSON, such as an escaped emoji.
+		root := jsonNodes(data)
+		if err := checkExtent(path, root); err != nil {
+			return nil, err
+		}
+		f.Root = Node{file: f}.child("", root)
+		return f, nil
+	}
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var doc yaml.Node
 		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
 			return f, nil
 		} else if err != nil {
-			return nil, syntaxError(path, err)
+			return nil, syntaxError(path, data, err)
+		}
+		if err := checkExtent(path, doc.Content[0]); err != nil {
+			return nil, err
 		}
 		next := Node{file: f}.child("", doc.Content[0])
 		if next.Present() && f.Root.Present() {
@@ -87,15 +86,6 @@ func parse(path string, data []byte) (*File, error) {
 			f.Root = next
 		}
 	}
-}
-
-func syntaxError(path string, err error) error {
-	text := strings.TrimPrefix(err.Error(), "yaml: ")
-	line, rest, _ := strings.Cut(strings.TrimPrefix(text, "line "), ": ")
-	if !strings.HasPrefix(text, "line ") { // The library leaves out line 1, and has none for a control character.
-		return fmt.Errorf("%s: this is not valid YAML: %s", path, text)
-	}
-	return fmt.Errorf("%s:%s: this is not valid YAML: %s (indent with spaces, and quote text that holds \": \" or \" #\")", path, line, rest)
 }
 
 // Err returns the faults found, one a line and in the file's order, or nil.

@@ -3,6 +3,7 @@ package yamlfile_test
 import (
 	"bytes"
 	"encoding/json"
+	"math"
 	"reflect"
 	"strconv"
 	"strings"
@@ -74,9 +75,9 @@ func FuzzJSON(f *testing.F) {
 	})
 }
 
-// A length of time is what Go reads or else a plain number of seconds, and nothing in between.
+// A length of time is what Go reads or else a plain number of seconds or days, and nothing in between.
 func FuzzDuration(f *testing.F) {
-	for _, seed := range []string{"90", "1.5", "2m", "1h30", "5n", "-1", "1µ"} {
+	for _, seed := range []string{"90", "1.5", "2m", "30d", "1h30", "5n", "-1", "1µ"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -86,10 +87,14 @@ func FuzzDuration(f *testing.F) {
 		}
 		want, err := time.ParseDuration(text)
 		if err != nil {
-			seconds, _ := strconv.ParseFloat(text, 64)
-			want = time.Duration(seconds * float64(time.Second))
+			number, unit := text, time.Second
+			if days, ok := strings.CutSuffix(text, "d"); ok {
+				number, unit = days, 24*time.Hour
+			}
+			n, _ := strconv.ParseFloat(number, 64)
+			want = time.Duration(min(n*float64(unit), math.MaxInt64-1024))
 		}
-		if got <= 0 || (got-want).Abs() > 1+got/1e9 {
+		if got <= 0 || (got-want).Abs() > 24+got/1e9 {
 			t.Fatalf("ParseDuration() = %v, want %v", got, want)
 		}
 	})

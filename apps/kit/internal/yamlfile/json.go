@@ -3,8 +3,6 @@ package yamlfile
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"strconv"
 
 	"gopkg.in/yaml.v3"
@@ -19,17 +17,9 @@ func ParseJSON(path string, data []byte) (*File, error) {
 		return nil, err
 	}
 	if !json.Valid(data) {
-		fault, _ := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage)))
-		line := 1 + bytes.Count(data[:max(fault.Offset-1, 0)], []byte("\n"))
-		return nil, fmt.Errorf("%s:%d: this is not valid JSON: %w", path, line, fault)
+		return nil, jsonError(path, data)
 	}
-	return fromJSON(path, data), nil
-}
-
-func fromJSON(path string, valid []byte) *File {
-	f := &File{Path: path}
-	f.Root = Node{file: f}.child("", jsonNodes(valid))
-	return f
+	return parse(path, data)
 }
 
 func jsonNodes(valid []byte) *yaml.Node {
@@ -51,7 +41,7 @@ func (r *jsonReader) value() *yaml.Node {
 	token, _ := r.Token() // The text is valid.
 	r.line += bytes.Count(r.data[r.counted:r.InputOffset()], []byte("\n"))
 	r.counted = r.InputOffset()
-	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: r.line}
+	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Value: "null", Line: r.line}
 	switch token := token.(type) {
 	case string:
 		n.Tag, n.Value = "!!str", token
@@ -60,7 +50,7 @@ func (r *jsonReader) value() *yaml.Node {
 	case json.Number:
 		n.Tag, n.Value = "!!float", token.String()
 	case json.Delim:
-		if n.Kind, n.Tag = yaml.MappingNode, "!!map"; token == '[' {
+		if n.Kind, n.Tag, n.Value = yaml.MappingNode, "!!map", ""; token == '[' {
 			n.Kind, n.Tag = yaml.SequenceNode, "!!seq"
 		}
 		for r.More() {

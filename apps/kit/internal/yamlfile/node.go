@@ -15,27 +15,19 @@ type Node struct {
 	// Name is the key that the value stands under.
 	Name string
 
-	file  *File
-	node  *yaml.Node
-	line  int
-	depth int
+	file *File
+	node *yaml.Node
+	line int
+	// misspelt marks the stand-in for a key that was misspelt.
+	misspelt bool
 }
 
 func (n Node) child(name string, value *yaml.Node) Node {
-	c := Node{Name: name, file: n.file, node: value, line: value.Line, depth: n.depth + 1}
+	c := Node{Name: name, file: n.file, node: value, line: value.Line}
 	if value.Kind == yaml.AliasNode {
 		c.node = value.Alias
 	}
-	within := n.file.expanded <= maxExpanded
-	n.file.expanded += nodeCost + len(c.node.Value)
-	switch {
-	case c.depth > maxDepth:
-		c.Fail("values nest more than %d deep", maxDepth)
-		n.file.expanded = maxExpanded + 1
-	case within && n.file.expanded > maxExpanded:
-		c.Fail("with its aliases followed, the file is over the limit of %d MiB", maxExpanded>>20)
-	}
-	if n.file.expanded > maxExpanded || c.node.ShortTag() == "!!null" && c.node.Kind == yaml.ScalarNode {
+	if c.node.ShortTag() == "!!null" && c.node.Kind == yaml.ScalarNode {
 		c.node = nil
 	}
 	return c
@@ -55,10 +47,7 @@ func (n Node) IsMap() bool { return n.Present() && n.node.Kind == yaml.MappingNo
 
 // Fail records a fault at the value.
 func (n Node) Fail(format string, args ...any) {
-	// Past the limit values read as absent, and what follows from that is noise.
-	if n.file.expanded <= maxExpanded || n.node != nil {
-		n.file.faults = append(n.file.faults, fault{n.line, fmt.Sprintf(format, args...)})
-	}
+	n.file.faults = append(n.file.faults, fault{n.line, fmt.Sprintf(format, args...)})
 }
 
 // Check records err, if there is one, as a fault in the value.
@@ -157,14 +146,11 @@ func (n Node) Fields(keys ...string) Fields {
 		value.Fail("unknown key %q: %s", value.Name, spell.Hint(value.Name, keys))
 		// Read as what was meant, it is not also reported as missing.
 		if meant, ok := spell.Nearest(value.Name, keys); ok {
-			f.values = append(f.values, Node{Name: meant, file: n.file, line: value.line, depth: misspelt})
+			f.values = append(f.values, Node{Name: meant, file: n.file, line: value.line, misspelt: true})
 		}
 	}
 	return f
 }
-
-// misspelt is the depth of the stand-in for a key that was misspelt.
-const misspelt = -1
 
 // Get returns the value under a key. Further keys are other spellings of it, and
 // only one may be used.
@@ -185,7 +171,7 @@ func (f Fields) Get(keys ...string) Node {
 // Missing records that a value which is needed is absent, unless a fault already
 // explains why.
 func (n Node) Missing(format string, args ...any) {
-	if n.depth != misspelt {
+	if !n.misspelt {
 		n.Fail(format, args...)
 	}
 }
@@ -193,7 +179,7 @@ func (n Node) Missing(format string, args ...any) {
 // Or returns n if it was given, and otherwise other. If neither was, a fault is
 // recorded at n.
 func (n Node) Or(other Node) Node {
-	if !n.Present() && n.depth != misspelt && (other.Present() || other.depth == misspelt) {
+	if !n.Present() && !n.misspelt && (other.Present() || other.misspelt) {
 		return other
 	}
 	return n

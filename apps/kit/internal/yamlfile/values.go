@@ -118,15 +118,15 @@ func (n Node) Duration() time.Duration {
 // ParseDuration reads a positive number of seconds, or a time with units such as 2m or 30d.
 func ParseDuration(s string) (time.Duration, error) {
 	d, err := time.ParseDuration(s)
-	if err != nil {
+	if strings.Trim(s, "+.0123456789") == "" { // Only a bare number: 1h30 does not mean 30 seconds.
 		d, err = time.ParseDuration(s + "s")
 	}
 	if days, inDays := strings.CutSuffix(s, "d"); inDays && strings.Trim(days, "0123456789.") == "" {
 		d, err = time.ParseDuration(days + "h")
 		d = 24 * min(d, math.MaxInt64/24)
 	}
-	if err != nil || d <= 0 || strings.HasSuffix(s, "n") || strings.HasSuffix(s, "u") {
-		return 0, fmt.Errorf("%q is not a length of time above zero, such as 90 (seconds) or 2m", s)
+	if err != nil || d <= 0 {
+		return 0, fmt.Errorf("%q is not a length of time above zero, such as 90 (seconds), 2m or 1h30m", s)
 	}
 	return d, nil
 }
@@ -187,6 +187,10 @@ func (n Node) appendJSON(out []byte) []byte {
 	if tag := n.node.ShortTag(); tag == "!!int" || tag == "!!float" || tag == "!!bool" {
 		if json.Valid([]byte(n.node.Value)) {
 			return append(out, n.node.Value...)
+		}
+		// YAML would read the code 01234 as octal, and so as 668.
+		if digits := strings.TrimLeft(n.node.Value, "+-"); len(digits) > 1 && digits[0] == '0' && strings.Trim(digits, "_0123456789") == "" {
+			n.Fail("%s starts with a zero: quote it if it is text, or else leave the zero out", n.node.Value)
 		}
 		n.Check(n.node.Decode(&value))
 	}
