@@ -9,6 +9,7 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox"
+	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
 // home is what the first machine to work on a run fixes, if its definition left that
@@ -46,7 +47,7 @@ func (s *session) pinImage(ctx context.Context) (err error) {
 
 // settleHome gives a run that has no home one here. The session must own the run.
 func (s *session) settleHome(ctx context.Context) error {
-	if err := s.findHome(ctx); err != nil || s.Worktree.Dir != "" {
+	if err := s.findHome(ctx, s.Engine.Store(), s.id); err != nil || s.Worktree.Dir != "" {
 		return err
 	}
 	if err := s.pinHome(ctx); err != nil {
@@ -60,18 +61,18 @@ func (s *session) settleHome(ctx context.Context) error {
 }
 
 // findHome reads what settleHome stored, if it had to.
-func (s *session) findHome(ctx context.Context) error {
-	if s.Worktree.Dir != "" {
+func (d *definition) findHome(ctx context.Context, s store.Reader, run string) error {
+	if d.Worktree.Dir != "" {
 		return nil
 	}
-	bodies, err := s.Engine.Store().Values(ctx, homeKey(s.id))
+	bodies, err := s.Values(ctx, homeKey(run))
 	if err != nil || bodies[0] == nil {
 		return err
 	}
 	var h home
 	if err := json.Unmarshal(bodies[0], &h); err != nil {
-		return fmt.Errorf("run %s is damaged: %w", s.id, err)
+		return fmt.Errorf("run %s is damaged: %w", run, err)
 	}
-	s.Worktree.Dir, s.Image = h.Dir, h.Image
+	d.Worktree.Dir, d.Image = h.Dir, h.Image
 	return nil
 }

@@ -214,7 +214,7 @@ func (r *Runner) load(ctx context.Context, id string) (*session, error) {
 		return nil, fmt.Errorf("run %s: its definition is damaged: %w", id, err)
 	}
 	s := r.newSession(id, &d)
-	return s, s.findHome(ctx)
+	return s, d.findHome(ctx, r.Engine.Store(), id)
 }
 
 // Cancel ends a run for good, whichever process works on it. Its worktree stays.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/llm-kit-go/llm-kit/domain/agent"
+	"github.com/llm-kit-go/llm-kit/domain/council"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/job"
 	"github.com/llm-kit-go/llm-kit/domain/pipeline"
@@ -131,6 +132,8 @@ func (p *Pruner) delete(ctx context.Context, run store.Run, cutoff *time.Time, e
 		return job.Delete(ctx, owned)
 	case pipeline.Kind:
 		return pipeline.Delete(ctx, owned)
+	case council.Kind:
+		return council.Delete(ctx, owned)
 	}
 	return owned.Delete(ctx, store.Keys{})
 }

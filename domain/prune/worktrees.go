@@ -53,8 +53,8 @@ func (p *Pruner) clearCouncil(ctx context.Context, id string) (refusal string, e
 	if err != nil {
 		return "", err
 	}
-	root, worktree, err := council.PlaceOf(run)
-	if err != nil {
+	root, worktree, err := council.PlaceOf(ctx, p.Engine.Store(), run)
+	if err != nil || worktree.Dir == "" {
 		return "", err
 	}
 	repo, failure := p.Repositories.Open(ctx, root)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/test/internal/clitest"
 	"github.com/llm-kit-go/llm-kit/tools/modelserver"
+	"github.com/llm-kit-go/llm-kit/tools/pgtest"
 )
 
 // commitAll makes a repository of a directory in a project.
@@ -67,6 +68,12 @@ func TestCouncilIsSubmittedAndApprovedWithNoKeysOrFilesOfTheWorker(t *testing.T)
 	if status.Status != "complete" || status.Commit == "" || !strings.HasPrefix(status.WorktreePath, data) {
 		t.Errorf("the council is %+v, want it complete, in %s", status, data)
 	}
+	p.Run("runs", "delete", run).Exits(0)
+	var kept int
+	ok(t, pgtest.Exec(t.Context(), m.store, "SELECT count(*) FROM llm_kit.kept", &kept))
+	if _, err := os.Stat(status.WorktreePath); err == nil || kept > 0 {
+		t.Errorf("the deleted run left %d values, and its worktree gives %v", kept, err)
+	}
 }
 
 func TestCouncilIsCancelledFromAMachineWithoutItsRepository(t *testing.T) {
@@ -77,6 +84,7 @@ func TestCouncilIsCancelledFromAMachineWithoutItsRepository(t *testing.T) {
 	ok(t, os.RemoveAll(p.Dir))
 	m.machine().Run("orchestrate", "cancel", run).Exits(0)
 	m.await(run, "completed")
+	m.machine().Run("runs", "delete", run).Exits(0)
 }
 
 func TestSIGTERMEndsACouncilAfterTheStepUnderWay(t *testing.T) {

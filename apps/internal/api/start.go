@@ -85,7 +85,7 @@ func (s *Server) convene(ctx context.Context, order Order, limit *money.USD) (id
 	if err != nil {
 		return "", err
 	}
-	run, err := s.Councils.Create(ctx, project, council.Request{Goal: order.Goal, Budget: limit})
+	run, err := s.Councils.Create(ctx, project, council.Request{Goal: order.Goal, Budget: limit, Elsewhere: s.Engine.CanShare()})
 	if err != nil {
 		return "", err
 	}
