@@ -3,7 +3,9 @@
 #   export POSTGRES_PASSWORD=... LLM_KIT_MODELS=/path/to/model-endpoints.yaml
 #   docker compose -f apps/cmd/llm-kit-server/compose.yaml up --build --scale worker=3
 #
-# Ports are published on loopback only.
+# Ports are published on loopback only. The servers run as user 10001, who must be able
+# to read the registry. Set LLM_KIT_PROJECT to a directory whose files Studio and the
+# API may start.
 name: llm-kit
 
 x-node: &node
@@ -47,6 +49,9 @@ services:
     volumes:
       - ${LLM_KIT_MODELS:?name your model-endpoints.yaml}:/etc/llm-kit/model-endpoints.yaml:ro
       - home:/home/llm-kit
+      - ${LLM_KIT_PROJECT:-project}:/project
+    # The workers have no such directory, so work that needs its files stays here.
+    working_dir: /project
 
   worker:
     <<: *node
@@ -57,3 +62,4 @@ services:
 volumes:
   database:
   home:
+  project:
