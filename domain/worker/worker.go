@@ -93,8 +93,8 @@ func (w *Worker) able(ctx context.Context, id string) bool {
 		return false
 	}
 	run, err := w.Engine.Store().Run(ctx, id)
-	if err != nil {
-		return false
+	if err != nil || run.Status == store.Completed {
+		return err == nil // Any worker can take a cancelled run off the queue.
 	}
 	kind, err := w.kindOf(run)
 	if err == nil && kind.Able != nil {

@@ -26,6 +26,15 @@ func (m *team) awaitReason(run, want string) {
 	clitest.Eventually(m.T, "the run's reason has "+want, func() bool { return strings.Contains(m.show(run).Reason, want) })
 }
 
+func (m *team) awaitEmptyQueue() {
+	m.Helper()
+	clitest.Eventually(m.T, "no run or chunk is due", func() bool {
+		var due int
+		ok(m.T, pgtest.Exec(m.Context(), m.store, "SELECT count(*) FROM llm_kit.orders WHERE sent > done", &due))
+		return due == 0
+	})
+}
+
 func TestSubmittedBatchOutlivesItsWorker(t *testing.T) {
 	onBothStores(t, func(m *team) {
 		const rows = 300
@@ -106,10 +115,14 @@ func TestPipelineOnACodingCLIWaitsForAWorkerThatHasIt(t *testing.T) {
 	t.Parallel()
 	m := newTeam(t, database(t))
 	run := m.submitRows(3, "--model", "claude/sonnet", "--budget", "none")
-	m.worker()
+	unable := m.worker()
 	if m.awaitReason(run, "claude"); m.show(run).Status != "pending" {
 		t.Errorf("the run is %+v, want it left for another worker", m.show(run))
 	}
+	unable.stop()
+	m.machine().Run("runs", "cancel", run).Exits(0)
+	m.worker()
+	m.awaitEmptyQueue()
 }
 
 func TestOverrunInOneChunkStopsThoseBehindIt(t *testing.T) {

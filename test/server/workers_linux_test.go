@@ -86,11 +86,7 @@ func TestCancelStopsEveryWorker(t *testing.T) {
 	m.worker()
 	clitest.Eventually(t, "both workers have calls in flight", func() bool { return m.model.holding() == 2*16 })
 	m.machine().Run("runs", "cancel", run).Exits(0)
-	clitest.Eventually(t, "no chunk is left", func() bool {
-		var due int
-		ok(t, pgtest.Exec(t.Context(), m.store, "SELECT count(*) FROM llm_kit.orders WHERE sent > done", &due))
-		return due == 0
-	})
+	m.awaitEmptyQueue()
 	// A worker's two chunks notice up to a tenth of a second apart, so the later
 	// can use the slots that the earlier frees. No queued chunk may call at all.
 	if m.await(run, "completed"); m.model.Count() > 2*2*16 {
