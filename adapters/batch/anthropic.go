@@ -57,16 +57,16 @@ func (a anthropic) Submit(ctx context.Context, tag string, requests []llm.Reques
 // Find has no label to go by. A batch of the right size and age is known to be
 // ours only once it has ended, by the ids in its results.
 func (a anthropic) Find(ctx context.Context, tag string, size int, submitted time.Time) (id string, err error) {
-	undecided := false
+	undecided, seen := false, 0
 	err = list(ctx, a.service, "after_id", func(b anthropicBatch) (bool, error) {
 		total := 0
 		for _, n := range b.Counts {
 			total += n
 		}
-		switch {
-		case b.Created.Before(submitted.Add(-clockSkew)):
+		switch seen++; {
+		case seen > newest && b.Created.Before(submitted.Add(-clockSkew)):
 			return false, nil
-		case total != size || b.Created.After(submitted.Add(clockSkew)):
+		case total != size || seen > newest && b.Created.After(submitted.Add(clockSkew)):
 			return true, nil
 		case b.Status != anthropicEnded:
 			undecided = true

@@ -33,6 +33,9 @@ func New(ep llm.Endpoint) llm.Batcher {
 const (
 	// clockSkew is how far a provider's clock and ours may differ.
 	clockSkew = time.Hour
+	// newest is how many batches are looked at whatever their age, in case ours is
+	// further off. To miss a batch is to pay for it twice.
+	newest = 100
 	// maxPages limits how far back a batch is looked for.
 	maxPages = 1000
 )

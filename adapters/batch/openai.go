@@ -115,11 +115,13 @@ func (o openAI) upload(ctx context.Context, tag, endpoint string, requests []llm
 }
 
 func (o openAI) Find(ctx context.Context, tag string, _ int, submitted time.Time) (id string, err error) {
+	seen := 0
 	err = list(ctx, o.service, "after", func(b openAIBatch) (bool, error) {
 		if b.Metadata[tagField] == tag {
 			id = b.ID
 		}
-		return id == "" && time.Unix(b.Created, 0).After(submitted.Add(-clockSkew)), nil
+		seen++
+		return id == "" && (seen < newest || time.Unix(b.Created, 0).After(submitted.Add(-clockSkew))), nil
 	})
 	return id, err
 }

@@ -90,6 +90,7 @@ func (s *Store) Claim(ctx context.Context, run string) (store.Lease, error) {
 	case epoch == 0:
 		return store.Lease{}, store.ErrNoRun
 	case epoch < 0:
+		_ = s.shortenLeases(ctx, `AND id = $2`, plain(run)) // At worst the next claim does it.
 		return store.Lease{}, store.ErrBusy
 	}
 	return s.hold(owner{run, epoch}), nil

@@ -115,6 +115,7 @@ func Open(ctx context.Context, rawURL string) (*Store, error) {
 		return nil, errors.Join(s.explain(err), s.Close())
 	}
 	go s.renewLeases()
+	go s.watchClock()
 	return s, nil
 }
 

@@ -52,21 +52,30 @@ func (s *Store) Keys(ctx context.Context) ([]meter.Key, error) {
 	}, `SELECT name, hash, groups, requests_per_minute, tokens_per_minute, cap, period, created_at, revoked_at FROM access_keys ORDER BY name`)
 }
 
+// keptWindows is how many earlier counts stay, for a clock that is set back.
+const keptWindows = 400
+
 // Draw implements [meter.Store].
 func (s *Store) Draw(_ context.Context, d meter.Draw) (taken, left int64, err error) {
 	w := s.writer
 	err = w.transact(func() error {
 		var drawn int64
-		if err := w.scan(`INSERT INTO allowances VALUES (?, ?, ?, 0) ON CONFLICT DO UPDATE
-			SET drawn = iif(excluded.span > span, 0, drawn), span = max(span, excluded.span) RETURNING drawn`,
+		if err := w.scan(`INSERT INTO allowances VALUES (?, ?, ?, 0) ON CONFLICT DO UPDATE SET drawn = drawn RETURNING drawn`,
 			[]any{d.Key, string(d.Measure), d.Window}, &drawn); err != nil {
 			return err
+		}
+		if drawn == 0 {
+			if err := w.exec(`DELETE FROM allowances WHERE key = ?1 AND measure = ?2 AND span <= (
+				SELECT span FROM allowances WHERE key = ?1 AND measure = ?2 AND span < ?3 ORDER BY span DESC LIMIT 1 OFFSET ?4)`,
+				d.Key, string(d.Measure), d.Window, keptWindows); err != nil {
+				return err
+			}
 		}
 		if left = d.Limit - drawn; left < d.Least {
 			return nil
 		}
 		taken = min(left, d.Most)
-		return w.exec(`UPDATE allowances SET drawn = drawn + ? WHERE key = ? AND measure = ?`, taken, d.Key, string(d.Measure))
+		return w.exec(`UPDATE allowances SET drawn = drawn + ? WHERE key = ? AND measure = ? AND span = ?`, taken, d.Key, string(d.Measure), d.Window)
 	})
 	if err != nil {
 		return 0, 0, explain(s.path, err)

@@ -78,7 +78,8 @@ func (a *allowance) tryTake(ctx context.Context, amount int64) (_ share, changed
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	now := time.Now()
-	if window := a.window(now); window > a.id.Window {
+	// It may be an earlier one, if the clock was put right.
+	if window := a.window(now); window != a.id.Window {
 		a.id.Window, a.free, a.out, a.returning, a.leftAt = window, 0, 0, 0, time.Time{}
 	}
 	// While a debt is on its way to the store, the store would give too much.
@@ -122,7 +123,7 @@ func (s share) settle(used int64) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if s.window == a.id.Window {
-		a.out, a.free = a.out-s.amount, a.free+s.amount-min(used, a.limit)
+		a.out, a.free = max(a.out-s.amount, 0), a.free+s.amount-min(used, a.limit)
 	}
 	a.wake()
 }
@@ -155,7 +156,7 @@ func (a *allowance) returned(r meter.Refund) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if r.Window == a.id.Window {
-		a.returning, a.leftAt = a.returning-r.Amount, time.Time{}
+		a.returning, a.leftAt = 0, time.Time{} // Only one is ever on its way.
 	}
 	a.wake()
 }

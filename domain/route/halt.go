@@ -65,6 +65,10 @@ func (h *halts) note(e *Entry, err *llm.Error, patience time.Duration) {
 		rest = max(rest, patience)
 	}
 	halt := Halt{Kind: err.Kind, Until: time.Now().Add(cmp.Or(err.RetryAfter, rest)), Doubtful: outlasted || err.Kind == llm.Unreachable}
+	if err.Kind == llm.Quota {
+		// By the wall clock, which goes on while the machine is suspended.
+		halt.Until = halt.Until.Round(0)
+	}
 	if h.stored != nil && err.Kind == llm.Quota {
 		h.stored.Put(e.Pool(), halt)
 	}

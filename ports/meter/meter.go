@@ -83,9 +83,9 @@ const (
 	Tokens   Measure = "tokens"
 )
 
-// Allowance names one key's count of one measure in one span of time. A store
-// keeps only the latest window of each count: a draw in a later window starts
-// from zero, and one in an earlier window, from a slow clock, counts in the latest.
+// Allowance names one key's count of one measure in one span of time. Each window
+// starts from zero, and draws may come for any, since clocks differ and are put right.
+// A store may forget a window once hundreds of later ones have been drawn from.
 type Allowance struct {
 	Key     string
 	Measure Measure
@@ -103,7 +103,7 @@ type Draw struct {
 }
 
 // Refund gives back part of a block, or with a negative Amount takes what was
-// used beyond one. It is ignored unless its window is the latest that was drawn from.
+// used beyond one.
 type Refund struct {
 	Allowance
 	Amount int64

@@ -36,6 +36,8 @@ type Fate struct {
 	Done int
 	// Mute takes the batch, and never replies to the client that sent it.
 	Mute bool
+	// Skew is how far the provider's clock is ahead when it dates the batch.
+	Skew time.Duration
 	// Refusal, if set, is the code with which OpenAI fails the whole batch.
 	Refusal string
 }
@@ -156,6 +158,7 @@ func (b *Batches) create(r *http.Request, anthropic bool) (reply any, mute bool)
 	}
 	if b.batches = append(b.batches, one); b.Plan != nil {
 		one.Fate = b.Plan(len(b.batches), len(one.requests))
+		one.created = one.created.Add(one.Skew)
 	}
 	return b.describe(one), one.Mute
 }

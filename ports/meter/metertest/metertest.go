@@ -30,7 +30,7 @@ func Run(t *testing.T, database Database) {
 	for name, test := range map[string]func(*testing.T, Store, Store){
 		"keys read back, and are revoked once":      keys,
 		"a draw takes what is left":                 draws,
-		"only the latest window counts":             windows,
+		"each window has its own count":             windows,
 		"concurrent draws stay within the limit":    concurrentDraws,
 		"usage is summed by day, key and model":     usage,
 		"a batch that is sent twice counts once":    repeated,
@@ -118,8 +118,11 @@ func windows(t *testing.T, a, b Store) {
 	same(t, draw(t, a, dollars(7), 90, 90), [2]int64{90, 10})
 	same(t, draw(t, b, dollars(8), 30, 30), [2]int64{30, 70})
 	refund(t, a, 1, dollars(7), 20)
-	same(t, draw(t, a, dollars(7), 10, 10), [2]int64{10, 60})
-	same(t, draw(t, b, dollars(8), 10, 10), [2]int64{10, 50})
+	same(t, draw(t, a, dollars(7), 10, 10), [2]int64{10, 20})
+	// A clock that jumps ahead and comes back neither renews a window nor blocks the next.
+	same(t, draw(t, a, dollars(1e6), 100, 100), [2]int64{100, 0})
+	same(t, draw(t, b, dollars(8), 10, 10), [2]int64{10, 60})
+	same(t, draw(t, b, dollars(9), 10, 10), [2]int64{10, 90})
 }
 
 func concurrentDraws(t *testing.T, a, b Store) {
