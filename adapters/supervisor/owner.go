@@ -91,6 +91,7 @@ func (r run) runCancelCommand(ctx context.Context, env []string) (*CancelResult,
 
 func (r run) finish(ctx context.Context, result Result) error {
 	result.EndedAt = time.Now().UTC()
+	_ = os.Remove(r.path(spareFile)) // There is none if the command never started.
 	if err := r.save(resultFile, result); err != nil || !result.State.settled() {
 		return err
 	}

@@ -19,11 +19,15 @@ const (
 	treeFile   = "tree.json"   // All its processes, as last seen.
 	cancelFile = "cancel.json" // The reason to stop it.
 	resultFile = "result.json"
+	spareFile  = "spare" // Keeps room for the result, on a disk that the command may fill.
 	ownerFile  = "owner.lock"
 	stdoutFile = "stdout.log"
 	stderrFile = "stderr.log"
 	logFile    = "supervisor.log"
 )
+
+// spareBytes is room for a result and a lease, unless a cancel command says much.
+const spareBytes = 16 << 10
 
 // record is the content of each JSON file in a run directory.
 type record[T any] struct {

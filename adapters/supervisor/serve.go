@@ -104,6 +104,9 @@ func (r run) begin(env []string) (*tree, *launcher.Started, error) {
 		return nil, nil, err
 	}
 	defer stderr.Close()
+	if err := os.WriteFile(r.path(spareFile), make([]byte, spareBytes), 0o600); err != nil {
+		return nil, nil, err
+	}
 	if err := r.save(runnerFile, runner{self.Process, bootID()}); err != nil {
 		return nil, nil, err
 	}

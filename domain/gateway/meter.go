@@ -163,11 +163,12 @@ func (m *Meter) flush(ctx context.Context, last bool) error {
 func (m *Meter) Close(ctx context.Context) error {
 	close(m.stop)
 	<-m.stopped
+	lasting := context.WithoutCancel(ctx) // Its end stops the retries, and not the first try.
 	for {
 		// The first may only finish a batch that had failed.
-		err := m.flush(ctx, true)
+		err := m.flush(lasting, true)
 		if err == nil {
-			err = m.flush(ctx, true)
+			err = m.flush(lasting, true)
 		}
 		if err == nil {
 			return nil

@@ -63,7 +63,10 @@ func (r *round) enter(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return failed(worksite.SetupFault(r.site.Setup))
+	if err := worksite.SetupFault(r.site.Setup); err != nil {
+		return ends(Failed, err) // It is on record, so even with room on the disk a resume would meet it again.
+	}
+	return nil
 }
 
 // answerApart is [round.answer] with the user's repository out of the model's sight.
@@ -79,9 +82,10 @@ func (r *round) answerApart(ctx context.Context, prompt string) (a *durable.Atte
 }
 
 // failed makes trouble with one job's files the end of that job, and not of the run.
+// A full disk would end every job, and passes.
 func failed(err error) error {
-	if err == nil {
-		return nil
+	if err == nil || workspace.DiskIsFull(err) {
+		return err
 	}
 	return ends(Failed, err)
 }

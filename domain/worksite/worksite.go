@@ -30,14 +30,14 @@ type Config struct {
 }
 
 // Fault is trouble with one site's files or setup. Any other error is the
-// sandbox's own, and would meet other work too.
+// sandbox's own or the disk's, and would meet other work too.
 type Fault struct{ error }
 
 func (f Fault) Unwrap() error { return f.error }
 
 func fault(err error) error {
-	if err == nil {
-		return nil
+	if err == nil || workspace.DiskIsFull(err) {
+		return err
 	}
 	return Fault{err}
 }

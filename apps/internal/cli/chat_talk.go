@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/llm-kit-go/llm-kit/apps/internal/machine"
 	"github.com/llm-kit-go/llm-kit/domain/agent"
 	"github.com/llm-kit-go/llm-kit/ports/money"
 )
@@ -30,6 +31,7 @@ type conversation struct {
 // other signal, the context ends.
 func (c *conversation) watchSignals(parent context.Context) (context.Context, func()) {
 	ctx, stop := context.WithCancel(parent)
+	machine.OutliveReaders()
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, stopSignals()...)
 	go func() {
@@ -191,11 +193,11 @@ func (c *conversation) verdict(res *agent.Result, err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, context.Canceled):
-		return exit(exitInterrupted, errors.New("cancelled"))
+		return exit(exitInterrupted, c.withWayOn(errors.New("cancelled")))
 	case errors.Is(err, agent.ErrNoTurn):
 		return exit(exitUsage, err)
 	case res == nil || res.Stop == agent.Aborted:
-		return exit(exitRunner, err)
+		return exit(exitRunner, c.withWayOn(err))
 	case res.Stop == agent.OutOfFunds && c.stored:
 		return exit(exitWaiting, fmt.Errorf("%w\nGo on with: %s --resume --budget USD", err, c.commandWithoutBudget()))
 	case res.Stop == agent.OutOfFunds:
@@ -206,6 +208,17 @@ func (c *conversation) verdict(res *agent.Result, err error) error {
 		return exit(exitFailed, fmt.Errorf("%w, so the answer may be incomplete: raise max_tool_call_depth", err))
 	}
 	return exit(exitFailed, err)
+}
+
+// withWayOn adds to an error how a script takes up the turn that it cut short, if there is one.
+func (c *conversation) withWayOn(err error) error {
+	if !c.stored || c.input.interactive() || errors.Is(err, agent.ErrBusy) {
+		return err
+	}
+	if unfinished, _ := c.session.Unfinished(context.Background()); !unfinished {
+		return err
+	}
+	return fmt.Errorf("%w\nTo go on: %s --resume", err, c.command())
 }
 
 func (c *conversation) askApproval(ctx context.Context, call agent.Approval) error {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/llm-kit-go/llm-kit/apps/internal/machine"
 	"github.com/llm-kit-go/llm-kit/apps/internal/wire"
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/domain/redact"
@@ -159,7 +160,7 @@ func (a *app) report(err error, cmd *cobra.Command) int {
 	if err == nil {
 		return 0
 	}
-	if text := err.Error(); text != "" {
+	if text := machine.Describe(err); text != "" {
 		a.notef("llm-kit: %s", text)
 	}
 	if e, ok := errors.AsType[*exitError](err); ok {

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/llm-kit-go/llm-kit/apps/internal/frontdoor"
+	"github.com/llm-kit-go/llm-kit/apps/internal/machine"
 	"github.com/llm-kit-go/llm-kit/apps/internal/wire"
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/ports/meter"
@@ -127,6 +128,7 @@ func (a *app) checkFrontdoor(ctx context.Context, f *frontdoorFlags) error {
 }
 
 func (a *app) serveFrontdoor(ctx context.Context, f *frontdoorFlags, store meter.Store) error {
+	machine.OutliveReaders()
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer signal.Stop(signals)
@@ -165,7 +167,7 @@ func (a *app) serveFrontdoor(ctx context.Context, f *frontdoorFlags, store meter
 			}
 		}
 	}()
-	return errors.Join(service.Run(drain, abort, listener), service.Close(ctx))
+	return errors.Join(service.Run(drain, abort, listener), service.Close(abort))
 }
 
 func (a *app) reloadFrontdoor(ctx context.Context, service *frontdoor.Service) {

@@ -174,7 +174,12 @@ func (v *pipelineVerb) work(ctx context.Context) error {
 		v.progress.say("Letting the running rows finish. Press Ctrl-C again to abandon them.")
 	})
 	defer release()
-	v.pass.Drain, v.pass.Started, v.pass.Failed, v.pass.Say = drain, v.start, v.failed, v.progress.say
+	begun := false
+	v.pass.Drain, v.pass.Failed, v.pass.Say = drain, v.failed, v.progress.say
+	v.pass.Started = func(s pipeline.Start) {
+		begun = true
+		v.start(s)
+	}
 	return v.with(ctx, func(p *pipeline.Pipeline, runner *pipeline.Runner) error {
 		models := slices.Clone(p.Models)
 		for _, step := range p.Steps {
@@ -188,6 +193,8 @@ func (v *pipelineVerb) work(ctx context.Context) error {
 			return fmt.Errorf("%w.\nTo replace it all the same, keeping a backup: %s --overwrite", err, v.again(v.cmd.Name()))
 		case report == nil && ctx.Err() != nil:
 			return exit(exitInterrupted, nil)
+		case report == nil && begun:
+			return fmt.Errorf("%w\nTo go on: %s", err, v.again(v.cmd.Name()))
 		case report == nil:
 			return err
 		}

@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/llm-kit-go/llm-kit/apps/internal/machine"
 )
 
 // stopSignals ask a command to end. A hang-up that nohup has us ignore is none.
@@ -17,6 +19,7 @@ func stopSignals() []os.Signal {
 
 // stoppable returns a context that a signal ends.
 func stoppable(ctx context.Context) (context.Context, func()) {
+	machine.OutliveReaders()
 	return signal.NotifyContext(ctx, stopSignals()...)
 }
 
@@ -24,6 +27,7 @@ func stoppable(ctx context.Context) (context.Context, func()) {
 // only calls warn and closes drain. A second, or any other signal, ends the context.
 func drainable(parent context.Context, warn func()) (ctx context.Context, drain <-chan struct{}, release func()) {
 	ctx, stop := context.WithCancel(parent)
+	machine.OutliveReaders()
 	signals, draining := make(chan os.Signal, 2), make(chan struct{})
 	signal.Notify(signals, stopSignals()...)
 	go func() {

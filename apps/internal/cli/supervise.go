@@ -46,7 +46,10 @@ func (a *app) superviseStart() *cobra.Command {
 			if err != nil {
 				return exit(exitRunner, err)
 			}
-			return orExit(exitRunner, a.printJSON(handle))
+			if err := a.printJSON(handle); err != nil {
+				return exit(exitRunner, fmt.Errorf("%w\nThe command runs all the same: llm-kit supervise inspect %s", err, shellWord(handle.RunDir)))
+			}
+			return nil
 		},
 	}
 	flags := cmd.Flags()

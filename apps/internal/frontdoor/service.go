@@ -138,9 +138,10 @@ func (s *Service) Run(drain, abort context.Context, listener net.Listener) error
 	return server.Run(drain, abort, listener)
 }
 
-// Close stores the last records, once no request is in flight.
+// Close stores the last records, once no request is in flight. If the store is down,
+// it tries again for a while, or until ctx ends.
 func (s *Service) Close(ctx context.Context) error {
-	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), lastFlush)
+	ctx, stop := context.WithTimeout(ctx, lastFlush)
 	defer stop()
 	err := s.options.Meter.Close(ctx)
 	err = errors.Join(err, s.closeSpool(err == nil))

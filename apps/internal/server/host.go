@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/llm-kit-go/llm-kit/apps/internal/machine"
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
@@ -46,6 +47,7 @@ type Host struct {
 type Task func(ctx context.Context, drain <-chan struct{}) error
 
 func newHost(ctx context.Context, db store.Store, listen address, log *slog.Logger) (*Host, error) {
+	machine.OutliveReaders()
 	h := &Host{Mux: http.NewServeMux(), Metrics: prometheus.NewRegistry(), Log: log, store: db, drain: make(chan struct{})}
 	h.Metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	h.Mux.Handle("GET /metrics", promhttp.HandlerFor(h.Metrics, promhttp.HandlerOpts{}))

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.uber.org/fx"
 
+	"github.com/llm-kit-go/llm-kit/apps/internal/machine"
 	"github.com/llm-kit-go/llm-kit/apps/internal/wire"
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/domain/redact"
@@ -79,7 +80,7 @@ func Main(args []string) int {
 	}
 	log := newLog(o.level, o.Redactor)
 	if err := o.run(log, parts); err != nil {
-		log.Error("the server failed", "error", err)
+		log.Error("the server failed", "error", machine.Describe(err))
 		return exitFailed
 	}
 	log.Info("stopped")

@@ -34,7 +34,7 @@ func openStore(ctx context.Context, s Settings, closers *closers) (store.Store, 
 	}
 	if s.CreateStore && s.namedStore() == "" {
 		if err := hideFromGit(filepath.Dir(path)); err != nil {
-			return nil, fmt.Errorf("store %s: %w", path, err)
+			return nil, fmt.Errorf("store %s cannot be written, so mend that or name another with --store: %w", path, err)
 		}
 	}
 	db, err := sqlite.Open(ctx, path)
@@ -52,7 +52,7 @@ func hideFromGit(dir string) error {
 	if info, err := os.Stat(ignore); err == nil && info.Size() > 0 {
 		return nil
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(dir), 0o755), os.MkdirAll(dir, 0o700)); err != nil {
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(dir), 0o755), os.MkdirAll(dir, 0o700)); err != nil {
 		return err
 	}
 	return os.WriteFile(ignore, []byte("*\n"), 0o600)
