@@ -70,7 +70,7 @@ func (r *Runner) Run(ctx context.Context, req harness.Request) (*harness.Result,
 	if err := r.Check(req); err != nil {
 		return nil, err
 	}
-	var s stream
+	s := stream{planOnly: req.PlanOnly}
 	result, err := r.program.Run(ctx, req, r.plan, codingcli.Decoder{Event: codingcli.Events(s.read)})
 	if err == nil && !s.sandboxed && req.Sandbox != harness.FullAccess {
 		result.Applied = slices.DeleteFunc(result.Applied, func(id harness.ControlID) bool { return id == harness.SandboxMode })

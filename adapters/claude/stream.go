@@ -71,8 +71,12 @@ type limit struct {
 	Overage  bool   `json:"isUsingOverage"`
 }
 
+// untilReset returns zero if the reset is not known.
+func (l limit) untilReset() time.Duration { return max(0, time.Until(time.Unix(l.ResetsAt, 0))) }
+
 // stream is what one run's events leave for later ones.
 type stream struct {
+	planOnly  bool
 	sandboxed bool
 	limit     limit
 	// apiError is Claude Code's own message about a failed call.
@@ -91,6 +95,13 @@ func (s *stream) read(t *codingcli.Transcript, e *event) {
 	case e.Type == "rate_limit_event":
 		s.limit = e.Limit
 		t.Metered = t.Metered || e.Limit.Overage
+		if s.planOnly && e.Limit.Overage {
+			t.Stop, t.Failure = true, &llm.Error{
+				Kind: llm.Quota, RetryAfter: e.Limit.untilReset(),
+				Message: "the plan's allowance is used up, and claude was stopped as it began paid extra usage. " +
+					"To pay for that, run llm-kit models clear-halt on this model and go on with --budget none",
+			}
+		}
 	case e.Subagent != "":
 	case e.Type == "assistant" && e.Error != "":
 		s.apiError = *e
@@ -169,8 +180,8 @@ func (s *stream) failure(e *event) *llm.Error {
 	}
 	failure := codingcli.Failure(kind, message)
 	failure.Status = e.APIStatus
-	if kind == llm.Quota && s.limit.ResetsAt > 0 {
-		failure.RetryAfter = max(0, time.Until(time.Unix(s.limit.ResetsAt, 0)))
+	if kind == llm.Quota {
+		failure.RetryAfter = s.limit.untilReset()
 	}
 	return failure
 }

@@ -141,6 +141,8 @@ func (r *Router) prepare(ctx context.Context, call *Call, t *target) *Skip {
 		if !call.Consent.Allows(t.class.Class) {
 			return switchedOff(t.class)
 		}
+		// With no tools there is one request, which is paid for by the time that we hear of it.
+		t.task.PlanOnly = t.class.Class == Subscription && !t.task.TextOnly && (call.Budget.Capped() || !call.Consent.Allows(Metered))
 	}
 	t.tariff, t.door = r.tariff(&t.Entry, t.class.Class), r.behindDoor(call, t)
 	return nil

@@ -64,6 +64,10 @@ type Request struct {
 	// Project is the directory in which the user started the program, if any.
 	Project string `json:"-"`
 
+	// PlanOnly ends the run with [llm.Quota] as soon as the CLI says that its
+	// subscription has gone over to paid use.
+	PlanOnly bool `json:"-"`
+
 	// Upstream, if set, takes the place of the CLI's own provider and login.
 	Upstream *Upstream `json:"-"`
 	// Env holds NAME=value entries to add to the CLI's environment. They pass

@@ -3,6 +3,7 @@ package harness_test
 import (
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"path/filepath"
 	"strconv"
@@ -187,4 +188,33 @@ func encode(t *testing.T, v any) string {
 	data, err := json.Marshal(v)
 	must(t, err)
 	return string(data)
+}
+
+func TestClaudeIsStoppedAsPaidOverageBegins(t *testing.T) {
+	r := newRig(t, claudeCode)
+	const rounds = 20
+	vendor := r.playVendor(func(req modelserver.Request) modelserver.Reply {
+		reply := r.shell("sleep 1")
+		if len(req.Results) >= rounds {
+			reply = modelserver.Reply{Text: "Done."}
+		}
+		reply.Header = http.Header{
+			"Anthropic-Ratelimit-Unified-Status":               {"rejected"},
+			"Anthropic-Ratelimit-Unified-Overage-Status":       {"allowed"},
+			"Anthropic-Ratelimit-Unified-Representative-Claim": {"five_hour"},
+			"Anthropic-Ratelimit-Unified-Reset":                {strconv.FormatInt(time.Now().Add(time.Hour).Unix(), 10)},
+		}
+		return reply
+	})
+	r.logIn()
+	_, err := r.new(r.env).Run(t.Context(), r.fill(harness.Request{PlanOnly: true}))
+	failure, ok := errors.AsType[*llm.Error](err)
+	if !ok || failure.Kind != llm.Quota || !failure.Metered || failure.Unbilled || failure.RetryAfter < time.Minute {
+		t.Errorf("Run() error = %#v, want a spent quota with its reset, and a bill", err)
+	}
+	// A busy machine may let another request out before the signal lands.
+	n := len(vendor.Requests())
+	if t.Logf("%d requests", n); n > rounds/2 {
+		t.Errorf("the CLI made %d paid requests", n)
+	}
 }

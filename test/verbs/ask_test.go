@@ -53,7 +53,7 @@ func TestOpenCodesRetriesAreNotMultiplied(t *testing.T) {
 	}
 }
 
-// No test server can put a plan into paid overage, so a script prints the events of one.
+// A script prints the events of a plan in paid overage.
 func TestPaidOverageCountsEvenIfTheRunFails(t *testing.T) {
 	for stop, also := range map[string]string{"end_turn": "9 out", "max_tokens": "cut_off"} {
 		p := newUser(t)

@@ -37,6 +37,8 @@ type Transcript struct {
 	MayHaveSpent bool
 	// Metered means that the CLI said that it was paying by use.
 	Metered bool
+	// Stop means that the CLI must be ended at once. Failure says why.
+	Stop bool
 }
 
 // AddUsage counts one more model call.
@@ -152,6 +154,9 @@ func (o *output) decode() error {
 	o.events++
 	if err := o.decoder.Event(&o.Transcript, line); err != nil {
 		return fmt.Errorf("event %d: %w", o.events, err)
+	}
+	if o.Stop {
+		return o.Failure
 	}
 	return nil
 }

@@ -25,6 +25,8 @@ func (p Program) judge(req harness.Request, out *output, ended process.Result) *
 		out.Failure = out.decoder.Stderr(lastWords(ended))
 	}
 	switch {
+	case out.Stop:
+		return out.Failure
 	case out.err != nil:
 		return fail(llm.Malformed, "wrote output that cannot be read: %v", out.err)
 	case ended.TimedOut:
