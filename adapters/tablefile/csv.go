@@ -48,6 +48,21 @@ type records struct {
 	lines     *lines
 	separator byte
 	width     int
+	// counted is the end of line countedOn, and holds so many quotes.
+	counted           string
+	countedOn, quotes int
+}
+
+// quotesIn counts the quotes in the rest of the current line. Counting afresh for each
+// cell would take the square of the line's length.
+func (r *records) quotesIn(rest string) int {
+	if r.countedOn == r.lines.number && len(rest) <= len(r.counted) {
+		r.quotes -= strings.Count(r.counted[:len(r.counted)-len(rest)], `"`)
+	} else {
+		r.quotes = strings.Count(rest, `"`)
+	}
+	r.counted, r.countedOn = rest, r.lines.number
+	return r.quotes
 }
 
 func (r *records) next() (table.Row, error) {
@@ -66,7 +81,7 @@ func (r *records) next() (table.Row, error) {
 			if cell, rest, quoted, err = r.quoted(start[1:]); err != nil {
 				return row, err
 			}
-			if !quoted && strings.Count(start, `"`)%2 == 1 {
+			if !quoted && r.quotesIn(start)%2 == 1 {
 				row.Fault = "a quote is opened and never closed"
 			}
 		}
