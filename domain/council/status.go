@@ -5,12 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/ports/money"
-	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
 // Status is how far a run has come.
@@ -126,9 +124,8 @@ func (s *session) report(ctx context.Context) (*Run, error) {
 
 // List returns up to limit runs, newest first.
 func (r *Runner) List(ctx context.Context, limit int) ([]*Run, error) {
-	all, err := r.Engine.Store().Runs(ctx)
-	all = slices.DeleteFunc(all, func(run store.Run) bool { return run.Kind != Kind })
-	runs := make([]*Run, min(limit, len(all)))
+	all, err := r.Engine.Latest(ctx, Kind, limit)
+	runs := make([]*Run, len(all))
 	for i := 0; i < len(runs) && err == nil; i++ {
 		var s *session
 		if s, err = r.load(ctx, all[i].ID); err == nil {
