@@ -29,6 +29,8 @@ type comparison struct {
 	header []string
 	// places holds, for each of the edition's columns, its place in header or -1.
 	places []int
+	// sources is the reverse: the edition's column at each place, or -1.
+	sources []int
 	// byKey finds a row by its key, and byText by the cells that no spreadsheet
 	// would change, for when one has changed the key.
 	byKey, byText index
@@ -98,10 +100,11 @@ func (s *session) compare(ctx context.Context, e *edition) (*comparison, error) 
 
 // align finds the edition's columns in the output, and those that a person added or removed.
 func (c *comparison) align(header []string) {
-	c.header = header
+	c.header, c.sources = header, slices.Repeat([]int{-1}, len(header))
+	placeOf, sourceOf := indexer(header), indexer(c.edition.Columns)
 	status := slices.Index(c.edition.Columns, StatusColumn)
 	for i, name := range c.edition.Columns {
-		c.places = append(c.places, indexOf(header, name))
+		c.places = append(c.places, placeOf(name))
 		if i > status && !isOurs(name) && c.places[i] < 0 {
 			c.edits.Columns = slices.DeleteFunc(c.edits.Columns, func(own string) bool { return own == name })
 			for id := range c.edits.Rows {
@@ -110,9 +113,9 @@ func (c *comparison) align(header []string) {
 		}
 	}
 	for i, name := range header {
-		if indexOf(header, name) != i {
+		if placeOf(name) != i {
 			c.fault = fmt.Errorf("%s has two columns named %q", c.document, name)
-		} else if indexOf(c.edition.Columns, name) < 0 {
+		} else if c.sources[i] = sourceOf(name); c.sources[i] < 0 {
 			c.edits.addColumn(name)
 		}
 	}
@@ -168,7 +171,7 @@ func (c *comparison) take(ctx context.Context, row table.Row) error {
 		c.differences++
 		column, cell := c.header[place], row.Cells[place]
 		// An empty cell is a verdict only where a model or the input had something to say.
-		if at := slices.Index(c.places, place); cell.Text == "" && (at < 0 || at > slices.Index(c.edition.Columns, StatusColumn)) {
+		if at := c.sources[place]; cell.Text == "" && (at < 0 || at > slices.Index(c.edition.Columns, StatusColumn)) {
 			c.edits.unset(written.id, column)
 		} else {
 			c.edits.set(written.id, written.texts[c.edition.Key], column, cell)
@@ -226,7 +229,7 @@ func (c *comparison) changes(written entry, row table.Row) (places []int) {
 	status := slices.Index(c.edition.Columns, StatusColumn)
 	outdated := c.places[status] >= 0 && written.texts[status] == OK && slices.Contains([]string{Pending, Failed}, row.Cells[c.places[status]].Text)
 	for place, cell := range row.Cells {
-		switch at := slices.Index(c.places, place); {
+		switch at := c.sources[place]; {
 		case outdated && cell.Text == "":
 		case at < 0 && cell.Text != "",
 			at >= 0 && !isOurs(c.edition.Columns[at]) && (c.differs(at, written.texts[at], cell.Text) || isRetyped(written.texts[at], cell)):

@@ -32,6 +32,15 @@ func indexOf(columns []string, name string) int {
 	return slices.IndexFunc(columns, func(c string) bool { return table.Fold(c) == folded })
 }
 
+// indexer is [indexOf] for many names.
+func indexer(columns []string) func(name string) int {
+	after := make(map[string]int, len(columns))
+	for i, name := range slices.Backward(columns) {
+		after[table.Fold(name)] = i + 1
+	}
+	return func(name string) int { return after[table.Fold(name)] - 1 }
+}
+
 // expected returns the names by which the pipeline may refer to its input's columns.
 func (p *Pipeline) expected() (names []string) {
 	if p.Key != "" {

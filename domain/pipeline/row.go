@@ -9,14 +9,16 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/llm-kit-go/llm-kit/ports/table"
 )
 
 // A page is as many rows as are looked up in the store together.
 const (
-	pageRows  = 256
-	pageBytes = 4 << 20
+	pageRows   = 256
+	pageBytes  = 4 << 20
+	pagesAhead = 2
 )
 
 // rowID stands for a row from one run to the next. It is a digest of its key, or
@@ -74,22 +76,41 @@ func (s *session) walk(ctx context.Context, visit func(*row) error) error {
 	if !slices.Equal(reader.Columns(), s.columns[:s.inputs]) {
 		return fmt.Errorf("the columns of %s changed during the run", s.Input)
 	}
+	// To look rows up is most of a walk's work, so the next pages' goes on meanwhile.
+	var (
+		ahead   []lookedUp
+		running sync.WaitGroup
+	)
+	defer running.Wait()
 	names := newNamer(s.program)
-	for more := true; more; {
-		var page []*row
-		if page, more, err = s.readPage(ctx, reader, names); err != nil {
-			return err
-		}
-		if err := s.lookUp(ctx, page); err != nil {
-			return err
-		}
-		for _, r := range page {
-			if err := visit(r); err != nil {
+	for more := true; more || len(ahead) > 0; ahead = ahead[1:] {
+		for more && len(ahead) <= pagesAhead {
+			next := lookedUp{done: make(chan error, 1)}
+			if next.rows, more, err = s.readPage(ctx, reader, names); err != nil {
 				return err
 			}
+			running.Go(func() { next.done <- s.lookUp(ctx, next.rows) })
+			ahead = append(ahead, next)
+		}
+		if err := ahead[0].each(visit); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// lookedUp is a page whose rows are the lookup's own until it is done.
+type lookedUp struct {
+	rows []*row
+	done chan error
+}
+
+func (p lookedUp) each(visit func(*row) error) error {
+	err := <-p.done
+	for i := 0; i < len(p.rows) && err == nil; i++ {
+		err = visit(p.rows[i])
+	}
+	return err
 }
 
 func (s *session) readPage(ctx context.Context, reader table.Reader, names *namer) (page []*row, more bool, err error) {

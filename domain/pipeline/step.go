@@ -33,6 +33,8 @@ type step struct {
 	columns []string
 	first   int
 	spread  bool
+	// placeOf gives each of those properties its place among the columns.
+	placeOf map[string]int
 
 	// call is complete but for its prompts.
 	call     route.Call
@@ -103,7 +105,10 @@ func (s *step) compileCall(fallback []string, registry *route.Registry) (err err
 		return fmt.Errorf("schema: %w", err)
 	}
 	if properties := propertiesOf(s.Schema); len(properties) > 0 {
-		s.columns, s.spread = properties, true
+		s.columns, s.spread, s.placeOf = properties, true, map[string]int{}
+		for i, name := range properties {
+			s.placeOf[name] = i
+		}
 	}
 	return nil
 }
@@ -169,7 +174,7 @@ func (s *step) cells(answer string) []table.Cell {
 		cells[i].Kind = table.Absent
 	}
 	for name, value := range canon.Members([]byte(answer)) {
-		if i := slices.Index(s.columns, name); i >= 0 {
+		if i, ok := s.placeOf[name]; ok {
 			cells[i] = table.FromJSON(value)
 		}
 	}

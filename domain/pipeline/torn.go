@@ -38,7 +38,7 @@ func (c *comparison) takeTorn(ctx context.Context, row table.Row) error {
 func (c *comparison) startsWith(written entry, cells []table.Cell) bool {
 	for place, cell := range cells {
 		text := ""
-		if at := slices.Index(c.places, place); at >= 0 {
+		if at := c.sources[place]; at >= 0 {
 			text = written.texts[at]
 		}
 		if found := strings.TrimPrefix(cell.Text, "'"); found != strings.TrimPrefix(text, "'") && (place < len(cells)-1 || !strings.HasPrefix(text, found)) {
