@@ -80,6 +80,7 @@ linters:
             - github.com/llm-kit-go/llm-kit/domain
             # Libraries that do no I/O for us.
             - github.com/agnivade/levenshtein
+            - github.com/go-json-experiment/json
             - github.com/google/jsonschema-go
             - github.com/santhosh-tekuri/jsonschema
             - golang.org/x/sync

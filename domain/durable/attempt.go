@@ -1,7 +1,6 @@
 package durable
 
 import (
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -44,10 +43,10 @@ func Attempts(records []store.Record) ([]Attempt, error) {
 		no, err := strconv.Atoi(number)
 		if i, ended := begun[r.Key]; err == nil && ended {
 			attempts[i].Open = false
-			err = json.Unmarshal(r.Body, &attempts[i])
+			err = Decode(r.Body, &attempts[i])
 		} else if err == nil && r.Phase == store.Intent {
 			a := Attempt{No: no, Key: key, Open: true}
-			err = json.Unmarshal(r.Body, &a.Try)
+			err = Decode(r.Body, &a.Try)
 			begun[r.Key], attempts = len(attempts), append(attempts, a)
 		}
 		if err != nil {

@@ -2,7 +2,6 @@ package durable
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/llm-kit-go/llm-kit/ports/store"
@@ -50,7 +49,7 @@ func (p *Past) Result(key string, into any) (bool, error) {
 	if !done {
 		return false, nil
 	}
-	if err := json.Unmarshal(body, into); err != nil {
+	if err := Decode(body, into); err != nil {
 		return false, fmt.Errorf("record %s is damaged: %w", key, err)
 	}
 	return true, nil

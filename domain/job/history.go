@@ -2,7 +2,6 @@ package job
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -130,7 +129,7 @@ func readHistory(records []store.Record) (*history, error) {
 	h := &history{attempts: attempts}
 	for _, r := range records {
 		if into := h.place(r.Key); into != nil && r.Phase == store.Result {
-			if err := json.Unmarshal(r.Body, into); err != nil {
+			if err := durable.Decode(r.Body, into); err != nil {
 				return nil, fmt.Errorf("record %s of job %s is damaged: %w", r.Key, r.Unit, err)
 			}
 		}

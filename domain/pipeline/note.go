@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -107,7 +106,7 @@ func fetch[T any](ctx context.Context, s *session, keys ...string) ([]T, error) 
 		if body == nil {
 			continue
 		}
-		if err := json.Unmarshal(body, &values[i]); err != nil {
+		if err := durable.Decode(body, &values[i]); err != nil {
 			return nil, fmt.Errorf("a value in the store is damaged: %w", err)
 		}
 	}
