@@ -39,6 +39,8 @@ type verb struct {
 	exit int
 	// once marks a verb whose second run would have other work to do.
 	once bool
+	// before, if set, runs first and is not timed.
+	before func() error
 	// save names a file for the output.
 	save string
 }
@@ -123,6 +125,11 @@ func (r *rig) play(ctx context.Context, sc scene, n int) (verbs []verb, times []
 }
 
 func (s *stage) run(v verb, path string) (execution, error) {
+	if v.before != nil {
+		if err := v.before(); err != nil {
+			return execution{}, err
+		}
+	}
 	cmd := s.command(s.ctx, s.llmKit, strings.Fields(os.Expand(v.line, s.field))...)
 	cmd.Env = append(cmd.Env, "PATH="+path, "HOME="+filepath.Dir(s.dir), "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "XDG_STATE_HOME=",
 		"MODEL_ENDPOINTS_REGISTRY=../registry.yaml", "BENCH_KEY=dummy")

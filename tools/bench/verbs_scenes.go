@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -64,7 +65,7 @@ func manyModels(s *stage, n int) []verb {
 		{line: "models clear-halt " + last},
 		{line: "models project show", want: last},
 		{line: "provider probe", want: last},
-		{line: "account which --endpoint " + last, want: "BENCH_KEY"},
+		{line: "account which --endpoint " + last, want: "env"},
 		{line: "account status --endpoint " + last, want: last},
 		{line: "credential set env:OTHER_KEY", stdin: "a-dummy-key\n"},
 		{line: "credential delete env:OTHER_KEY", once: true},
@@ -107,7 +108,7 @@ func bigSchema(s *stage, n int) []verb {
 	return []verb{
 		{line: "ask --schema schema.json Hi", want: `"last"`},
 		{line: complete, stdin: `{"protocol": 2, "model": "c0", "prompt": "Hi", "output_schema": ` + schema + `}`, want: completed},
-		{line: "completion repair-json --schema-file schema.json", stdin: "Here it is:\n" + strings.TrimSuffix(answer, "}") + ",}", want: `"last"`},
+		{line: "completion repair-json --schema-file schema.json", stdin: "Here it is:\n" + strings.TrimSuffix(answer, "}") + ",}", want: `"repaired"`},
 		{line: "jobs run jobs.yaml", note: "20 jobs", want: `"accepted":20`},
 		{line: "pipeline run p.yaml", note: "20 rows", want: `"ok":20`, once: true},
 	}
@@ -223,8 +224,22 @@ func tableOf(format string, size func(n int) (rows, columns, steps int)) func(*s
 			{line: "pipeline run p.yaml", note: "with nothing new", want: ok, exit: 1, once: true},
 			{line: "pipeline retry p.yaml", want: ok, exit: 1, once: true},
 			{line: "pipeline status p.yaml", want: ok},
+			{line: "pipeline run p.yaml", note: "after a sort and an edit", want: `"edited":1`, exit: 1, once: true, before: func() error {
+				return sortAndEdit(s.ctx, tablefile.File{Path: filepath.Join(s.dir, "out."+format)}, columns)
+			}},
 		}
 	}
+}
+
+// sortAndEdit turns an output upside down, and corrects one of its cells in that column.
+func sortAndEdit(ctx context.Context, output tablefile.File, column int) error {
+	rows := &table.Memory{}
+	if err := table.Copy(ctx, rows, output); err != nil {
+		return err
+	}
+	rows.Rows[0][column] = table.Text("billing")
+	slices.Reverse(rows.Rows)
+	return table.Copy(ctx, output, rows)
 }
 
 func (s *stage) council(shape shape) {
