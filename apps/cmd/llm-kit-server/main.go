@@ -4,7 +4,8 @@ package main
 import (
 	"os"
 
+	"github.com/llm-kit-go/llm-kit/apps/internal/metrics"
 	"github.com/llm-kit-go/llm-kit/apps/internal/server"
 )
 
-func main() { os.Exit(server.Main(os.Args[1:])) }
+func main() { os.Exit(server.Main(os.Args[1:], metrics.New())) }

@@ -12,10 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-
 	"github.com/llm-kit-go/llm-kit/apps/internal/machine"
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
@@ -31,10 +27,11 @@ type address string
 
 // Host is what the parts of a server share.
 type Host struct {
-	// Mux serves at Addr. It has /healthz, /readyz and /metrics.
-	Mux     *http.ServeMux
-	Addr    net.Addr
-	Metrics *prometheus.Registry
+	// Mux serves at Addr. It has /healthz, /readyz and, with Metrics, /metrics.
+	Mux  *http.ServeMux
+	Addr net.Addr
+	// Metrics is nil for Studio alone.
+	Metrics Metrics
 	Log     *slog.Logger
 
 	store store.Store
@@ -42,15 +39,22 @@ type Host struct {
 	drain chan struct{}
 }
 
+// Metrics counts a worker's turns, and serves what it has counted.
+type Metrics interface {
+	http.Handler
+	Turn(kind string) (end func(outcome string))
+}
+
 // Task runs for as long as the server does. Once drain is closed it takes no new
 // work, and once ctx ends it abandons the rest. An error stops the server.
 type Task func(ctx context.Context, drain <-chan struct{}) error
 
-func newHost(ctx context.Context, db store.Store, listen address, log *slog.Logger) (*Host, error) {
+func newHost(ctx context.Context, db store.Store, listen address, log *slog.Logger, metrics Metrics) (*Host, error) {
 	machine.OutliveReaders()
-	h := &Host{Mux: http.NewServeMux(), Metrics: prometheus.NewRegistry(), Log: log, store: db, drain: make(chan struct{})}
-	h.Metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	h.Mux.Handle("GET /metrics", promhttp.HandlerFor(h.Metrics, promhttp.HandlerOpts{}))
+	h := &Host{Mux: http.NewServeMux(), Metrics: metrics, Log: log, store: db, drain: make(chan struct{})}
+	if metrics != nil {
+		h.Mux.Handle("GET /metrics", metrics)
+	}
 	h.Mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	h.Mux.HandleFunc("GET /readyz", h.ready)
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", string(listen))

@@ -52,20 +52,21 @@ type part struct {
 	mount any
 }
 
-// options is what the flags decide.
+// options is what the command and its flags decide.
 type options struct {
 	wire.Settings
-	listen string
-	parts  []string
-	grace  time.Duration
-	level  slog.Level
+	listen  string
+	parts   []string
+	grace   time.Duration
+	level   slog.Level
+	metrics Metrics
 	// version asks for that alone.
 	version bool
 }
 
 // Main runs the server until a signal ends it, and returns its exit code.
-func Main(args []string) int {
-	o, parts := &options{Settings: wire.Settings{Redactor: redact.New(), CreateStore: true}}, allParts()
+func Main(args []string, metrics Metrics) int {
+	o, parts := &options{Settings: wire.Settings{Redactor: redact.New(), CreateStore: true}, metrics: metrics}, allParts()
 	err := o.parse(args, parts)
 	if errors.Is(err, pflag.ErrHelp) {
 		return 0
@@ -131,7 +132,7 @@ func (o *options) run(log *slog.Logger, parts []part) (err error) {
 		return h.serve(o.grace)
 	})
 	return wire.Run(context.Background(), o.Settings, fx.Options(append(mounts, serve)...),
-		func() *slog.Logger { return log }, func() address { return address(o.listen) }, newHost)
+		func() *slog.Logger { return log }, func() address { return address(o.listen) }, func() Metrics { return o.metrics }, newHost)
 }
 
 // newLog returns a log of JSON lines on stderr, in which no key shows.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/spf13/pflag"
 
 	"github.com/llm-kit-go/llm-kit/adapters/postgres"
@@ -35,7 +33,10 @@ func workersPart() part {
 			if err := s.RefuseClonedStore(ctx); err != nil {
 				return err
 			}
-			w.Engine, w.Dispatcher, w.Kinds, w.Node, w.Log, w.Observe = engine, dispatcherOf(db), kinds, s.Node(), h.Log, countTurns(h.Metrics)
+			w.Engine, w.Dispatcher, w.Kinds, w.Node, w.Log = engine, dispatcherOf(db), kinds, s.Node(), h.Log
+			if h.Metrics != nil {
+				w.Observe = h.Metrics.Turn
+			}
 			h.Go(w.Serve)
 			return nil
 		},
@@ -47,20 +48,4 @@ func dispatcherOf(db store.Store) dispatch.Dispatcher {
 		return tickets.Dispatcher{Store: shared}
 	}
 	return db.(dispatch.Dispatcher) // The SQLite store is its own.
-}
-
-func countTurns(metrics prometheus.Registerer) func(kind string) func(outcome string) {
-	running := promauto.With(metrics).NewGaugeVec(prometheus.GaugeOpts{
-		Name: "llm_kit_worker_turns_running", Help: "Runs and chunks that this worker has now.",
-	}, []string{"kind"})
-	ended := promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
-		Name: "llm_kit_worker_turns_total", Help: "Turns at a run or chunk that have ended.",
-	}, []string{"kind", "outcome"})
-	return func(kind string) func(string) {
-		running.WithLabelValues(kind).Inc()
-		return func(outcome string) {
-			running.WithLabelValues(kind).Dec()
-			ended.WithLabelValues(kind, outcome).Inc()
-		}
-	}
 }
