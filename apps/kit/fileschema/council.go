@@ -135,5 +135,6 @@ func workflow() *node {
 		key("implementer", text(), "The agent to which a failed check or an objection returns."),
 		key("verify", listOf(command()), "Checks in place of the config's. No shell reads them."),
 		key("protect", listOf(word()), "Globs of files that must stay as they are."),
+		key("editsTests", boolean(), "Lets agents change the tests that exist."),
 	)
 }
