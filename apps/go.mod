@@ -22,6 +22,7 @@ require (
 	go.uber.org/fx v1.24.0
 	golang.org/x/sys v0.50.0
 	golang.org/x/term v0.48.0
+	mvdan.cc/sh/v3 v3.14.1
 )
 
 require (

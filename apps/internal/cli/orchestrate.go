@@ -45,6 +45,7 @@ func (a *app) inCouncil(use func(ctx context.Context, args []string) any) func(*
 func (a *app) councilValidate() *cobra.Command {
 	return &cobra.Command{
 		Use: "validate", Short: "Check the config and the roster, and list every fault", Args: cobra.NoArgs,
+		Example: "  llm-kit orchestrate validate",
 		RunE: a.inCouncil(func(context.Context, []string) any {
 			return func(env kit.Env, backends kit.Backends) error {
 				p, err := kit.LoadCouncil(env, backends.Registry)
@@ -80,6 +81,7 @@ func (a *app) councilPlan() *cobra.Command {
 	var workflow, format string
 	cmd := &cobra.Command{
 		Use: "plan GOAL", Short: "Show the graph that a goal would take, and start nothing", Args: cobra.ExactArgs(1),
+		Example: "  llm-kit orchestrate plan \"Fix the off-by-one in paging\" --format mermaid",
 		RunE: a.inCouncil(func(_ context.Context, args []string) any {
 			return func(p *council.Project) error {
 				plan, err := p.Plan(args[0], workflow)
@@ -158,6 +160,7 @@ func (a *app) councilStatus() *cobra.Command {
 	const most = 100
 	return &cobra.Command{
 		Use: "status [RUN]", Short: "Show a run, or list the latest 100", Args: cobra.MaximumNArgs(1),
+		Example: "  llm-kit orchestrate status\n  llm-kit orchestrate status RUN --json",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if settings, _ := a.settings.ForCouncil(); len(args) == 0 && settings.LacksStore() { // It fails only in creating one.
 				return a.printCouncilRuns([]*council.Run{})
@@ -182,6 +185,7 @@ func (a *app) councilCancel() *cobra.Command {
 	var reason string
 	cmd := &cobra.Command{
 		Use: "cancel RUN", Short: "End a run for good, and keep its worktree and evidence", Args: cobra.ExactArgs(1),
+		Example: "  llm-kit orchestrate cancel RUN --note \"fixed by hand\"",
 		RunE: a.inCouncil(func(ctx context.Context, args []string) any {
 			return func(runner *council.Runner) error { return a.showCouncilRun(runner.Cancel(ctx, args[0], reason)) }
 		}),
@@ -194,6 +198,7 @@ func (a *app) councilExport() *cobra.Command {
 	var output string
 	cmd := &cobra.Command{
 		Use: "export RUN", Short: "Print a run's evidence as Markdown", Args: cobra.ExactArgs(1),
+		Example: "  llm-kit orchestrate export RUN --output evidence.md",
 		RunE: a.inCouncil(func(ctx context.Context, args []string) any {
 			return func(env kit.Env, runner *council.Runner) error {
 				page, err := runner.Export(ctx, args[0])

@@ -134,6 +134,7 @@ func workflow() *node {
 		key("readOnly", boolean(), "No agent may write. The default is true if the id has the word plan, planning, review or audit."),
 		key("implementer", text(), "The agent to which a failed check or an objection returns."),
 		key("verify", listOf(command()), "Checks in place of the config's. No shell reads them."),
+		key("editsTests", boolean(), "Let agents change the tests that exist."),
 		key("protect", listOf(word()), "Globs of files that must stay as they are."),
 		key("editsTests", boolean(), "Lets agents change the tests that exist."),
 	)

@@ -25,7 +25,7 @@ func entryKeys() []field {
 			key("requests_per_minute", count(), "The most requests in a minute."),
 			key("tokens_per_minute", count(), "The most tokens in a minute."),
 		), "The pace that calls keep to."),
-		key("free_fields", oneOrMany(word()), "Fields of a request that a spend cap may let through, as they add nothing to the bill."),
+		key("free_fields", listOf(word()), "Fields of a request that a spend cap may let through, as they add nothing to the bill."),
 		key("name", word(), "A label for people."),
 		key("family", word(), "A label for other programs."),
 		key("tier", integer(1, 4), "A rank for other programs."),
