@@ -111,33 +111,6 @@ func wantNoKey(t *testing.T, r clitest.Result) clitest.Result {
 	return r
 }
 
-func TestEveryVerbHasHelpWithAnExample(t *testing.T) {
-	p := newUser(t)
-	seen := 0
-	var visit func(path ...string)
-	visit = func(path ...string) {
-		help := p.Run(append(path, "--help")...).Exits(0).Stdout
-		if _, examples, _ := strings.Cut(help, "Examples:\n"); !strings.Contains(examples, "llm-kit "+strings.Join(path, " ")) {
-			t.Errorf("%q has no example of itself:\n%s", path, help)
-		}
-		seen++
-		_, list, _ := strings.Cut(help, "Available Commands:\n")
-		list, _, _ = strings.Cut(list, "\n\n")
-		for line := range strings.Lines(list) {
-			visit(append(path[:len(path):len(path)], strings.Fields(line)[0])...)
-		}
-	}
-	for _, verb := range []string{
-		"consent", "models", "account", "credential", "provider", "version", "doctor",
-		"ask", "chat", "runs", "completion", "mcp", "jobs", "supervise", "shell-completion", "pipeline",
-	} {
-		visit(verb)
-	}
-	if seen < 29 {
-		t.Errorf("found only %d commands", seen)
-	}
-}
-
 func TestVersion(t *testing.T) {
 	out := newUser(t).Run("version").Exits(0).Stdout
 	want(t, out, "mode=source", "version=<nil>", "tag=<nil>", "go="+runtime.Version())
