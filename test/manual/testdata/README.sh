@@ -1,0 +1,1 @@
+mkdir apps && cp -r "$CHECKOUT/apps/examples" apps/

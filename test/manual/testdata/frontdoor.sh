@@ -1,0 +1,1 @@
+finally() { llm-kit usage --json | grep -q notes-app; }
