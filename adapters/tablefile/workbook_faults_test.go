@@ -46,6 +46,7 @@ func TestADamagedOrEndlessWorkbookIsRefused(t *testing.T) {
 		"a long shared text": {long, "", "over the limit of 16 MiB"},
 		"a text many times":  {long[:1<<20], strings.Repeat(`<c t="s"><v>0</v></c>`, 17), "row 2: a row, a text"},
 		"too many cells":     {"", strings.Repeat("<c/>", 20_000), "over 16384"},
+		"endless escapes":    {strings.Repeat("_x000D_", 40_000), "", "more than the 32767 characters"},
 		"a broken tag":       {"", "<c><v>1</c>", "at or after row 2: the workbook is damaged"},
 		"a missing text":     {"a", `<c t="s"><v>1</v></c>`, "a text that is missing"},
 		"broken texts":       {"a</si>", "", "the workbook is damaged"},

@@ -23,8 +23,8 @@ type book struct {
 	*excelize.File
 	// parts are by their names in lower case, and sheets by the names that people see.
 	parts, sheets map[string]*zip.File
-	// texts is how many are shared.
-	texts    int
+	// texts holds the size of each shared text.
+	texts    []int32
 	formats  []string // By style.
 	from1904 bool
 	// uncalculated means that the writer left the formulas for a spreadsheet to work out.
@@ -74,7 +74,7 @@ func inspect(in *os.File) (*book, error) {
 		return nil, errNoWorkbook
 	}
 	if err = checkSizes(b.parts); err == nil && b.parts[textsPart] != nil {
-		b.texts, err = checkTexts(b.parts[textsPart])
+		b.texts, err = measureTexts(b.parts[textsPart])
 	}
 	return b, err
 }

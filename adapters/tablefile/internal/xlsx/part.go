@@ -2,11 +2,15 @@ package xlsx
 
 import (
 	"archive/zip"
+	"bytes"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/xuri/excelize/v2"
 )
 
 // The limits of a workbook, unpacked. They also stop a small file that unpacks without end.
@@ -18,6 +22,9 @@ const (
 	maxElementBytes = 16 << 20
 	// textOverhead is about what a shared text takes in memory, apart from its bytes.
 	textOverhead = 64
+	// maxUnescaping limits a text's length times its escapes, since excelize copies the
+	// text once for each. A full cell of nothing but escapes is within it.
+	maxUnescaping = 1 << 33
 )
 
 const textsPart = "xl/sharedstrings.xml"
@@ -49,20 +56,21 @@ func checkSizes(parts map[string]*zip.File) error {
 
 var errTooMuchHeld = fmt.Errorf("its shared texts, pictures and the like are over the limit of %d MiB: save the table as CSV", maxHeldBytes>>20)
 
-// checkTexts reads through the shared texts, in which excelize would take a fault for the end.
-func checkTexts(part *zip.File) (count int, err error) {
+// measureTexts returns the size of each shared text's XML. It reads them to their
+// end, since excelize would take a fault for that.
+func measureTexts(part *zip.File) (sizes []int32, err error) {
 	texts, err := openPart(part)
-	for err == nil {
+	for err == nil && len(sizes) <= maxHeldBytes/textOverhead {
 		if _, err = texts.next("si"); err == nil {
-			if count++; count > maxHeldBytes/textOverhead {
-				return 0, errTooMuchHeld
-			}
+			start := texts.InputOffset()
+			err = damaged(texts.Skip())
+			sizes = append(sizes, int32(texts.InputOffset()-start))
 		}
 	}
 	if errors.Is(err, io.EOF) {
-		return count, nil
+		return sizes, nil
 	}
-	return 0, err
+	return nil, cmp.Or(err, errTooMuchHeld)
 }
 
 // part is the XML of one file in the archive. It holds nothing that needs closing.
@@ -71,6 +79,8 @@ type part struct {
 	from io.Reader
 	// left is how many more bytes the current element may take.
 	left int
+	// text is how many bytes have come since the last tag, and escapes how many of those.
+	text, escapes int64
 }
 
 func openPart(file *zip.File) (p *part, err error) {
@@ -87,6 +97,14 @@ func (p *part) Read(b []byte) (int, error) {
 	}
 	n, err := p.from.Read(b)
 	p.left -= n
+	tag := bytes.LastIndexByte(b[:n], '<')
+	if tag >= 0 {
+		p.text, p.escapes = 0, 0
+	}
+	p.text, p.escapes = p.text+int64(n-tag-1), p.escapes+int64(bytes.Count(b[tag+1:n], []byte("_x")))
+	if p.text*p.escapes > maxUnescaping {
+		return 0, fmt.Errorf("a cell has more than the %d characters that it can hold", excelize.TotalCellChars)
+	}
 	return n, err
 }
 

@@ -107,16 +107,29 @@ func (s *Sheet) readMark(cell xml.StartElement) (err error) {
 			case tag.Name.Local == "f":
 				err = s.tags.DecodeElement(&m.formula, &tag)
 			case tag.Name.Local == "v" && m.kind == "s":
-				var index int
-				if err = s.tags.DecodeElement(&index, &tag); err == nil && (index < 0 || index >= max(s.book.texts, 1)) {
-					err = errors.New("a cell refers to a text that is missing")
-				}
+				err = s.countText(tag)
 			default:
 				err = s.tags.Skip()
 			}
 		}
 	}
 	return err
+}
+
+// countText counts a shared text towards its row's size, since all the cells may share a long one.
+func (s *Sheet) countText(value xml.StartElement) error {
+	var number string
+	if err := s.tags.DecodeElement(&number, &value); err != nil || number == "" {
+		return err
+	}
+	index, err := strconv.Atoi(strings.TrimSpace(number))
+	if err != nil || index < 0 || index >= len(s.book.texts) {
+		return errors.New("a cell refers to a text that is missing")
+	}
+	if s.tags.left -= int(s.book.texts[index]); s.tags.left < 0 {
+		return errTooLarge
+	}
+	return nil
 }
 
 // Next returns the next row, up to its last cell, or io.EOF. A formula gives the
@@ -139,7 +152,6 @@ func (s *Sheet) Next() (table.Row, error) {
 		return row, damaged(fmt.Errorf("row %d: %w", row.Line, err))
 	}
 	row.Cells = make([]table.Cell, len(texts))
-	size := 0
 	for _, m := range s.marks {
 		if m.column > len(texts) {
 			break
@@ -149,9 +161,6 @@ func (s *Sheet) Next() (table.Row, error) {
 			name, _ := excelize.CoordinatesToCellName(m.column, row.Line) // Both are within bounds.
 			row.Fault = "cell " + name + " has a formula with no saved value: open the file in a spreadsheet, recalculate and save it"
 			*cell = table.Text("=" + *m.formula)
-		}
-		if size += len(cell.Text); size > maxElementBytes { // Its cells may all share one long text.
-			return row, fmt.Errorf("row %d: %w", row.Line, errTooLarge)
 		}
 	}
 	return row, nil
