@@ -115,18 +115,6 @@ func isOurs(header []byte) bool {
 	return len(header) >= 100 && strings.HasPrefix(string(header), "SQLite format 3\x00") && binary.BigEndian.Uint32(header[68:]) == applicationID
 }
 
-// IsStore reports whether the file at path is a store. Ask before opening it, as on
-// some systems closing any handle on a file drops the process's locks.
-func IsStore(path string) bool {
-	f, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	header, _ := io.ReadAll(io.LimitReader(f, 100)) // What cannot be read is too short.
-	return isOurs(header)
-}
-
 func checkVersion(version int) error {
 	if version > schemaVersion {
 		return fmt.Errorf("a newer llm-kit wrote it (format %d, and this one reads up to %d), so it was left as it is: upgrade llm-kit",

@@ -1,7 +1,6 @@
 package kit
 
 import (
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -71,25 +70,4 @@ func HideCouncilRuntime(root string) error {
 		return err
 	}
 	return WriteInProject(root, ignore, []byte("*\n"))
-}
-
-// WriteInProject replaces a private file in one step, and follows no link out of
-// the project. It does not sync: what it writes can be made again from the store.
-func WriteInProject(root, name string, content []byte) error {
-	project, err := os.OpenRoot(root)
-	if err != nil {
-		return err
-	}
-	defer project.Close()
-	if err := project.MkdirAll(path.Dir(name), 0o700); err != nil {
-		return err
-	}
-	draft := name + "." + rand.Text()
-	if err = project.WriteFile(draft, content, 0o600); err == nil {
-		err = project.Rename(draft, name)
-	}
-	if err != nil {
-		_ = project.Remove(draft) // It may never have been made.
-	}
-	return err
 }

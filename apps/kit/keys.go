@@ -64,6 +64,15 @@ func (k Keys) Find(ctx context.Context, e route.Entry) (Key, error) {
 	return Key{}, fmt.Errorf("%w: %s", ErrNoKey, strings.Join(ways, ", or "))
 }
 
+// Resolve returns the credential that ref stands for, or "" if there is none. It
+// looks where [Keys.Find] would, and tells the redactor.
+func (k Keys) Resolve(ctx context.Context, ref secret.Ref) (string, error) {
+	key, err := k.reference(ctx, ref.String())
+	value := strings.TrimSpace(key.Value)
+	k.Redactor.Add(value)
+	return value, err
+}
+
 func (k Keys) variable(ctx context.Context, name string) (Key, error) {
 	if value := k.Env.Get(name); strings.TrimSpace(value) != "" {
 		return Key{value, "env:" + name}, nil

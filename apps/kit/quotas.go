@@ -1,14 +1,11 @@
 package kit
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
-
-	"github.com/natefinch/atomic"
 
 	"github.com/llm-kit-go/llm-kit/domain/route"
 )
@@ -55,15 +52,4 @@ func (q Quotas) Forget(pool string) error {
 		return err
 	}
 	return nil
-}
-
-// writePrivate replaces a file atomically. A new file or folder is the user's alone.
-func writePrivate(path string, data []byte) error {
-	if path == "" {
-		return errNoHome
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return atomic.WriteFile(path, bytes.NewReader(data))
 }

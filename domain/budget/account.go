@@ -80,6 +80,14 @@ func NewAccount(limit money.USD, past Cost) *Account {
 // Capped reports whether the account has a cap.
 func (a *Account) Capped() bool { return a != nil && (a.source != nil || a.limit != money.Unlimited) }
 
+// Left returns the most that a reservation could be granted, once others have ended.
+func (a *Account) Left() money.USD {
+	if !a.Capped() {
+		return money.Unlimited
+	}
+	return a.limit - a.Cost().Total()
+}
+
 // Cost returns the total of the calls that have ended.
 func (a *Account) Cost() Cost {
 	if a == nil {

@@ -79,6 +79,16 @@ func InputBound(req llm.Request) int64 {
 	return int64(n)
 }
 
+// BodyBound is [InputBound] for a request that is already JSON, whose own syntax
+// outweighs the markers around its parts. Size may leave out the images' data.
+func BodyBound(size, images int, toolsOrSchema bool) int64 {
+	n := int64(templateTokens + size + images*imageTokens)
+	if toolsOrSchema {
+		n += toolPromptTokens
+	}
+	return n
+}
+
 func partBound(p *llm.Part) int {
 	n := framingTokens + len(p.Text)
 	if p.Image != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox"
 	"github.com/llm-kit-go/llm-kit/ports/store"
+	"github.com/llm-kit-go/llm-kit/ports/workspace"
 )
 
 // home is what the first machine to work on a run fixes, if its definition left that
@@ -75,4 +76,15 @@ func (d *definition) findHome(ctx context.Context, s store.Reader, run string) e
 	}
 	d.Worktree.Dir, d.Image = h.Dir, h.Image
 	return nil
+}
+
+// PlaceOf returns a stored run's project and worktree. The worktree may not have been
+// made, and has no Dir if no worker ever took the run.
+func PlaceOf(ctx context.Context, s store.Reader, run store.Run) (root string, w workspace.Worktree, err error) {
+	var d definition
+	if err := json.Unmarshal(run.Definition, &d); err != nil {
+		return "", w, fmt.Errorf("run %s: its definition is damaged: %w", run.ID, err)
+	}
+	err = d.findHome(ctx, s, run.ID)
+	return d.Root, d.Worktree, err
 }

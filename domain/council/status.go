@@ -113,6 +113,15 @@ func (r *Runner) Status(ctx context.Context, id string) (*Run, error) {
 	return s.report(ctx)
 }
 
+// Look is [Runner.Status] for a caller that must write nothing.
+func (r *Runner) Look(ctx context.Context, id string) (*Run, error) {
+	s, err := r.load(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return s.read(ctx)
+}
+
 // report is [session.publish] for a caller that does no work.
 func (s *session) report(ctx context.Context) (*Run, error) {
 	run, err := s.read(ctx)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/llm-kit-go/llm-kit/domain/route"
+	"github.com/llm-kit-go/llm-kit/ports/llm"
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
@@ -29,6 +30,29 @@ type Attempt struct {
 // recordKey is where the attempt lies in the journal: its Try is the intent, and
 // its own JSON form the result.
 func (a *Attempt) recordKey() string { return a.Key + "#" + strconv.Itoa(a.No) }
+
+// Status is the attempt's outcome in a word.
+func (a *Attempt) Status() string {
+	switch {
+	case a.Open:
+		return "running"
+	case a.Lost:
+		return "lost"
+	case a.Err == nil:
+		return "completed"
+	case a.Err.Kind == llm.Timeout, a.Err.Kind == llm.Cancelled:
+		return string(a.Err.Kind)
+	}
+	return "error"
+}
+
+// ErrorCode is a failed attempt's kind of halt, or "execution" if it is none.
+func (a *Attempt) ErrorCode() string {
+	if route.IsHalt(a.Err.Kind) {
+		return string(a.Err.Kind)
+	}
+	return "execution"
+}
 
 // Attempts reads the attempts out of one unit's journal, in the order they began. Of
 // the end of a journal it leaves out those that began earlier.

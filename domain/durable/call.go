@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/llm-kit-go/llm-kit/contracts/event"
+	"github.com/llm-kit-go/llm-kit/domain/budget"
 	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
+	"github.com/llm-kit-go/llm-kit/ports/money"
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
@@ -144,6 +146,15 @@ func (j *callJournal) End(out route.Outcome) error {
 	return j.next.End(out)
 }
 
+// Charge implements route.Charger.
+func (j *callJournal) Charge(reserved money.USD, cost budget.Cost, usage llm.Usage) error {
+	f := j.unit.run.facts(j.unit.ID)
+	if j.charge(f, store.Totals{Reserved: reserved, Spent: cost.Spent, Held: cost.Held, Usage: usage}); f.Charges == nil {
+		return nil
+	}
+	return j.unit.run.commit(f)
+}
+
 func (j *callJournal) charge(f *Facts, change store.Totals) {
 	if change != (store.Totals{}) {
 		f.Charges = []store.Charge{{Unit: j.unit.ID, Model: j.latest.Entry, At: time.Now(), Totals: change}}
@@ -166,27 +177,4 @@ func (j *callJournal) emitFailure(f *Facts, a *Attempt) {
 	}
 	j.waited += a.Wait
 	f.Emit(a.No, j.unit.run.Kind+":backpressure-wait", wait)
-}
-
-// Status is the attempt's outcome in a word.
-func (a *Attempt) Status() string {
-	switch {
-	case a.Open:
-		return "running"
-	case a.Lost:
-		return "lost"
-	case a.Err == nil:
-		return "completed"
-	case a.Err.Kind == llm.Timeout, a.Err.Kind == llm.Cancelled:
-		return string(a.Err.Kind)
-	}
-	return "error"
-}
-
-// ErrorCode is a failed attempt's kind of halt, or "execution" if it is none.
-func (a *Attempt) ErrorCode() string {
-	if route.IsHalt(a.Err.Kind) {
-		return string(a.Err.Kind)
-	}
-	return "execution"
 }

@@ -46,13 +46,6 @@ func (e *Engine) leave(ctx context.Context, id string, status store.Status, reas
 	return errors.Join(err, r.Close())
 }
 
-// Keep is [Facts.Keep] from outside any unit's work.
-func (r *Run) Keep(key string, body []byte) error {
-	f := r.facts("")
-	f.Keep(key, body)
-	return r.commit(f)
-}
-
 // whileOwned returns a context that ends if another process takes the run, so that
 // calls and commands stop at once and not only at their next write.
 func (r *Run) whileOwned(ctx context.Context) (_ context.Context, stop func()) {

@@ -105,6 +105,15 @@ func (u *Unit) Ask(ctx context.Context, q Question) (*Interrupt, error) {
 	return i, nil
 }
 
+// Asked reports whether the unit has put the question with this id, in this go or
+// an earlier one.
+func (u *Unit) Asked(id string) bool {
+	u.run.mu.Lock()
+	defer u.run.mu.Unlock()
+	s := u.run.byID[u.ID]
+	return s != nil && slices.Contains(s.questions, id)
+}
+
 func (u *Unit) open(q Question) (*Interrupt, error) {
 	if err := q.Request.Validate(interrupt.RequestV1, interrupt.JobRequestV1); err != nil {
 		return nil, err

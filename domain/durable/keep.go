@@ -19,15 +19,19 @@ func (f *Facts) Keep(key string, body []byte) {
 	f.Values = append(f.Values, store.Value{Key: key, Body: body})
 }
 
+// Keep is [Facts.Keep] from outside any unit's work.
+func (r *Run) Keep(key string, body []byte) error {
+	f := r.facts("")
+	f.Keep(key, body)
+	return r.commit(f)
+}
+
 // Commit stores the facts that gather adds.
 func (u *Unit) Commit(gather func(*Facts)) error {
 	f := u.run.facts(u.ID)
 	gather(f)
 	return u.run.commit(f)
 }
-
-// Budget returns the account of the unit's run.
-func (u *Unit) Budget() *budget.Account { return u.run.account }
 
 // CallAndKeep makes a model call that leaves only its charges, and what keep adds
 // for each try. They commit together, so what was paid for is never lost. Knowing

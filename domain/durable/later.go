@@ -3,8 +3,6 @@ package durable
 import (
 	"cmp"
 	"slices"
-
-	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
 // Later says that the step is cheap to do again, as when its result follows from
@@ -37,10 +35,4 @@ func (u *Unit) carry(f *Facts) *Facts {
 	}
 	u.postponed = nil
 	return f
-}
-
-// Done reports whether a [Step] or [Once] has its result.
-func (p *Past) Done(key string) bool {
-	_, done := p.records[recordKey{key, store.Result}]
-	return done
 }

@@ -3,6 +3,7 @@ package durable
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
@@ -55,6 +56,12 @@ func (p *Past) Result(key string, into any) (bool, error) {
 	return true, nil
 }
 
+// Done reports whether a [Step] or [Once] has its result.
+func (p *Past) Done(key string) bool {
+	_, done := p.records[recordKey{key, store.Result}]
+	return done
+}
+
 // Begun reports whether the effect of a [Once] was started.
 func (p *Past) Begun(key string) bool {
 	_, begun := p.records[recordKey{key, store.Intent}]
@@ -63,3 +70,14 @@ func (p *Past) Begun(key string) bool {
 
 // Attempts returns the attempts of one call, in the order they began.
 func (p *Past) Attempts(key string) []*Attempt { return p.attempts[key] }
+
+// AllAttempts returns the attempts of all the unit's calls, in the order they began.
+func (p *Past) AllAttempts() (all []Attempt) {
+	for _, attempts := range p.attempts {
+		for _, a := range attempts {
+			all = append(all, *a)
+		}
+	}
+	slices.SortFunc(all, func(a, b Attempt) int { return a.No - b.No })
+	return all
+}

@@ -2,6 +2,7 @@ package durable
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -76,6 +77,18 @@ func (r *Run) Unit(id string) (u store.Unit) {
 
 // Cost returns what the run had cost when it was taken over or last stopped.
 func (r *Run) Cost() budget.Cost { return r.cost }
+
+// Amend adds a result to a unit's journal from outside its work, and leaves its
+// state alone. It serves for what happens after a unit has ended, such as tidying up.
+func (r *Run) Amend(unit, key string, result any) error {
+	body, err := Encode(result)
+	if err != nil {
+		return fmt.Errorf("record %s of %s: %w", key, unit, err)
+	}
+	f := r.facts(unit)
+	f.Records = []store.Record{{Unit: unit, Key: key, Phase: store.Result, Body: body}}
+	return r.commit(f)
+}
 
 func (r *Run) index(units []store.Unit) {
 	r.byID = make(map[string]*slot, len(units))

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"sync"
 
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
@@ -16,43 +15,6 @@ import (
 // ErrIndeterminate means that an effect began and its result was never recorded.
 // It may or may not have happened.
 var ErrIndeterminate = errors.New("it began, and whether it finished is not known")
-
-// Unit is one unit of a run, while it is worked on. Steps with different keys
-// may run concurrently.
-type Unit struct {
-	ID  string
-	run *Run
-
-	past     Past
-	isPart   bool
-	retainer retainer
-	// last is a step that waits to commit with the unit's state.
-	last *Facts
-
-	mu       sync.Mutex
-	numbered int
-	// postponed waits for the next write.
-	postponed []*Facts
-	started   bool
-}
-
-func (r *Run) unit(ctx context.Context, id string) (u *Unit, err error) {
-	u = &Unit{ID: id, run: r}
-	r.mu.Lock()
-	fresh := r.fresh
-	r.mu.Unlock()
-	if !fresh {
-		u.past, err = ReadPast(ctx, r.engine.store, r.ID, id)
-		u.numbered = u.past.numbered
-	}
-	return u, err
-}
-
-// Past returns the unit's journal as it was when this go began.
-func (u *Unit) Past() *Past { return &u.past }
-
-// RunID returns the id of the unit's run.
-func (u *Unit) RunID() string { return u.run.ID }
 
 // Step does something that is safe to repeat, and records its result as JSON
 // under key, together with any facts. If a result is there already, it returns

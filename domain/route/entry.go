@@ -128,6 +128,9 @@ func (e *Entry) atOwnHost() bool {
 // IsHarness reports whether a coding CLI serves the entry.
 func (e *Entry) IsHarness() bool { return slices.Contains(HarnessKinds, e.Kind) }
 
+// OnMachine reports whether the entry is a program or a file, which only some machines have.
+func (e *Entry) OnMachine() bool { return e.IsHarness() || e.Kind == KindReplay }
+
 // Upstream returns the HTTP entry on which a coding CLI runs, if there is one.
 func (e *Entry) Upstream() (Entry, bool) {
 	if e.upstream == nil {

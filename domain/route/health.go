@@ -73,6 +73,21 @@ func (r *Router) Examine(ctx context.Context, c Checkup, entries ...Entry) []Hea
 	return found
 }
 
+// Installed refuses entries that are all coding CLIs, none of which can run in dir.
+func (r *Router) Installed(ctx context.Context, dir string, entries []Entry) (err error) {
+	for _, e := range entries {
+		if !e.IsHarness() {
+			return nil
+		}
+		health := r.Examine(ctx, Checkup{Dir: dir}, e)[0]
+		if health.Reach != NotReachable {
+			return nil
+		}
+		err = fmt.Errorf("%s: %s", e.ID, health.Detail)
+	}
+	return err
+}
+
 func (r *Router) examine(ctx context.Context, e Entry, dir string) Health {
 	if !e.IsHarness() {
 		backend, err := r.open(ctx, e)

@@ -40,6 +40,13 @@ func NewRegistry(user ...Entry) *Registry {
 	return r
 }
 
+// With returns the registry with a project's entries added, which win over the user's.
+func (r *Registry) With(entries ...Entry) *Registry {
+	with := NewRegistry(slices.Concat(entries, r.Own())...).WithOverrides(r.overrides)
+	with.Default = r.Default
+	return with
+}
+
 func (r *Registry) add(entries []Entry) {
 	for _, e := range entries {
 		if _, taken := r.byID[e.ID]; !taken {

@@ -86,6 +86,20 @@ func consentFlags(cmd *cobra.Command, choice *route.ConsentChoice) {
 	cmd.MarkFlagsMutuallyExclusive("allow", "consent-scope")
 }
 
+// consentWords returns the flags that make a choice again, for a command to paste.
+func consentWords(choice route.ConsentChoice) (words []string) {
+	switch {
+	case choice.Scope != "":
+		return []string{"--consent-scope", shellWord(choice.Scope)}
+	case choice.Policy:
+		return []string{"--consent"}
+	}
+	for _, class := range choice.Allow {
+		words = append(words, "--allow", string(class))
+	}
+	return words
+}
+
 func (a *app) recordFlag(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&a.settings.Record, "record", "", "save the model calls in `FILE`, for --model replay/FILE")
 }

@@ -69,10 +69,6 @@ func newHost(ctx context.Context, db store.Store, listen address, log *slog.Logg
 // Go adds a task, which starts when all parts are mounted.
 func (h *Host) Go(task Task) { h.tasks = append(h.tasks, task) }
 
-// Draining is closed when the server begins to stop. A handler that streams
-// without end should return then.
-func (h *Host) Draining() <-chan struct{} { return h.drain }
-
 func (h *Host) ready(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), readyWait)
 	defer cancel()

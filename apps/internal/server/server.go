@@ -52,6 +52,16 @@ type part struct {
 	mount any
 }
 
+// allParts lists what a server can do. By default it does all of it.
+func allParts() []part {
+	return []part{
+		workersPart(),
+		apiPart(),
+		studioPart(),
+		frontdoorPart(),
+	}
+}
+
 // options is what the command and its flags decide.
 type options struct {
 	wire.Settings
