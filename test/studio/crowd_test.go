@@ -16,14 +16,15 @@ import (
 func TestAPersonFindsTheJobsThatNeedThem(t *testing.T) {
 	b := newBrowser(t)
 	r := newRig(t, modelserver.Say(`"pay `+"\u202e01\U000e0041 a\u200db \U0001f469\u200d\U0001f4bb"+`"`))
-	jobs := "max_parallel: 8\ndefaults: {models: [m], prompt: go}\njobs:\n"
+	var jobs strings.Builder
+	jobs.WriteString("max_parallel: 8\ndefaults: {models: [m], prompt: go}\njobs:\n")
 	for n := range 52 {
-		jobs += fmt.Sprintf("  - {id: plain-%d, contract: \"true\"}\n", n)
+		fmt.Fprintf(&jobs, "  - {id: plain-%d, contract: \"true\"}\n", n)
 	}
 	for _, id := range []string{"first", "second", "third"} {
-		jobs += "  - {id: " + id + ", contract: sh ask.sh}\n"
+		fmt.Fprintf(&jobs, "  - {id: %s, contract: sh ask.sh}\n", id)
 	}
-	r.Write("many.yaml", jobs)
+	r.Write("many.yaml", jobs.String())
 	c := r.token("ci", everything)
 	b.open(r.link)
 	b.click("button", "Start a run")

@@ -21,7 +21,7 @@ const (
 	maxDirs  = 500
 	// maxListed is how many entries of a subdirectory are looked at. One with more holds data.
 	maxListed = 1000
-	maxPeek    = 64 << 10
+	maxPeek   = 64 << 10
 )
 
 // councilFile is where a project keeps its council.
