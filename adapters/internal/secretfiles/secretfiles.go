@@ -18,7 +18,7 @@ const maxDirs = 20_000
 // Under returns the guarded files in root and below it. Some may be symbolic links.
 func Under(root string) (paths []string) {
 	dirs := []string{root}
-	for i := 0; i < min(len(dirs), maxDirs); i++ {
+	for i := 0; i < len(dirs) && i < maxDirs; i++ {
 		files, below := read(dirs[i])
 		paths, dirs = append(paths, files...), append(dirs, below...)
 	}
