@@ -136,6 +136,5 @@ func workflow() *node {
 		key("verify", listOf(command()), "Checks in place of the config's. No shell reads them."),
 		key("editsTests", boolean(), "Let agents change the tests that exist."),
 		key("protect", listOf(word()), "Globs of files that must stay as they are."),
-		key("editsTests", boolean(), "Lets agents change the tests that exist."),
 	)
 }
