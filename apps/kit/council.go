@@ -62,6 +62,21 @@ func (e Env) CouncilStore() string {
 	return ""
 }
 
+// CouncilRuntimeFiles returns the files that a databasePath could have named.
+func (e Env) CouncilRuntimeFiles() (paths []string) {
+	root := filepath.Join(e.Dir, councilRuntime)
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error { // What cannot be read holds no run for us.
+		if err == nil && entry.Type().IsRegular() {
+			paths = append(paths, path)
+		}
+		if path == filepath.Join(root, "runs") || strings.HasSuffix(path, "-locks") && err == nil && entry.IsDir() {
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return paths
+}
+
 func readDatabasePath(env Env, node yamlfile.Node) string {
 	path := filepath.ToSlash(filepath.Clean(strings.ReplaceAll(node.Text(), `\`, "/")))
 	if !strings.HasPrefix(path, councilRuntime+"/") {

@@ -2,6 +2,7 @@ package council
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/llm-kit-go/llm-kit/domain/council"
@@ -9,6 +10,30 @@ import (
 	"github.com/llm-kit-go/llm-kit/tools/modelserver"
 	"github.com/llm-kit-go/llm-kit/tools/testenv"
 )
+
+func TestRunsOutlastAChangeOfDatabasePath(t *testing.T) {
+	r := newRig(t, cast{"coder": shell(rightFix, "")})
+	gates := map[string]council.Run{}
+	for _, id := range []string{"default", "a.db", "deep/b.db"} {
+		if id != "default" {
+			r.config["databasePath"] = ".agent-kit/runtime/" + id
+		}
+		id = strings.NewReplacer(".", "-", "/", "-").Replace(id)
+		gates[id] = r.commit().do(4, "run", goal, "--run-id="+id)
+	}
+	r.config["databasePath"] = ".agent-kit/runtime/unused.db"
+	r.commit().Write(".agent-kit/runtime/notes.txt", "Not a store.")
+
+	var listed struct{ Runs []council.Run }
+	if r.Run("orchestrate", "status").Exits(0).JSON(&listed); len(listed.Runs) != 3 || listed.Runs[0].ID != "deep-b-db" {
+		t.Fatalf("got %s", encode(listed))
+	}
+	r.approve(gates["default"], council.PlanTier, 4)
+	r.approve(gates["a-db"], council.PlanTier, 4)
+	if run := r.do(0, "cancel", "deep-b-db"); run.Status != council.Cancelled {
+		t.Errorf("got %s", encode(run))
+	}
+}
 
 func TestWorkersTakeNoRunFromAStoreThatCameWithAClone(t *testing.T) {
 	r := newRig(t, nil).commit()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -31,10 +32,21 @@ Exit codes: 0 done, 1 the run failed or was cancelled, 2 usage,
 // inCouncil runs a verb at the root of the council's project. Use returns the
 // function that [wire.Run] calls.
 func (a *app) inCouncil(use func(ctx context.Context, args []string) any) func(*cobra.Command, []string) error {
+	return a.councilVerb(use, func(context.Context, []string) (wire.Settings, error) { return a.settings.ForCouncil() })
+}
+
+// onCouncilRun is inCouncil for a verb whose argument is a run, wherever that is stored.
+func (a *app) onCouncilRun(use func(ctx context.Context, args []string) any) func(*cobra.Command, []string) error {
+	return a.councilVerb(use, func(ctx context.Context, args []string) (wire.Settings, error) {
+		return a.settings.ForCouncilRun(ctx, args[0])
+	})
+}
+
+func (a *app) councilVerb(use func(context.Context, []string) any, place func(context.Context, []string) (wire.Settings, error)) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		ctx, release := stoppable(cmd.Context())
 		defer release()
-		settings, err := a.settings.ForCouncil()
+		settings, err := place(ctx, args)
 		if err == nil {
 			err = wire.Run(ctx, settings, use(ctx, args))
 		}
@@ -157,28 +169,38 @@ func (a *app) councilRun() *cobra.Command {
 }
 
 func (a *app) councilStatus() *cobra.Command {
-	const most = 100
 	return &cobra.Command{
 		Use: "status [RUN]", Short: "Show a run, or list the latest 100", Args: cobra.MaximumNArgs(1),
 		Example: "  llm-kit orchestrate status\n  llm-kit orchestrate status RUN --json",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if settings, _ := a.settings.ForCouncil(); len(args) == 0 && settings.LacksStore() { // It fails only in creating one.
-				return a.printCouncilRuns([]*council.Run{})
+			if len(args) == 0 {
+				return orExit(exitRunner, a.listCouncilRuns(cmd.Context()))
 			}
-			return a.inCouncil(func(ctx context.Context, args []string) any {
-				return func(runner *council.Runner) error {
-					if len(args) == 1 {
-						return a.showCouncilRun(runner.Status(ctx, args[0]))
-					}
-					runs, err := runner.List(ctx, most)
-					if err != nil {
-						return err
-					}
-					return a.printCouncilRuns(runs)
-				}
+			return a.onCouncilRun(func(ctx context.Context, args []string) any {
+				return func(runner *council.Runner) error { return a.showCouncilRun(runner.Status(ctx, args[0])) }
 			})(cmd, args)
 		},
 	}
+}
+
+func (a *app) listCouncilRuns(ctx context.Context) error {
+	const most = 100
+	stores, err := a.settings.CouncilStores()
+	runs := []*council.Run{}
+	for _, settings := range stores {
+		if err == nil && !settings.LacksStore() {
+			err = wire.Run(ctx, settings, func(runner *council.Runner) error {
+				found, err := runner.List(ctx, most)
+				runs = append(runs, found...)
+				return err
+			})
+		}
+	}
+	if err != nil {
+		return err
+	}
+	slices.SortStableFunc(runs, func(a, b *council.Run) int { return b.CreatedAt.Compare(a.CreatedAt) })
+	return a.printCouncilRuns(runs[:min(most, len(runs))])
 }
 
 func (a *app) councilCancel() *cobra.Command {
@@ -186,7 +208,7 @@ func (a *app) councilCancel() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "cancel RUN", Short: "End a run for good, and keep its worktree and evidence", Args: cobra.ExactArgs(1),
 		Example: "  llm-kit orchestrate cancel RUN --note \"fixed by hand\"",
-		RunE: a.inCouncil(func(ctx context.Context, args []string) any {
+		RunE: a.onCouncilRun(func(ctx context.Context, args []string) any {
 			return func(runner *council.Runner) error { return a.showCouncilRun(runner.Cancel(ctx, args[0], reason)) }
 		}),
 	}
@@ -199,7 +221,7 @@ func (a *app) councilExport() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "export RUN", Short: "Print a run's evidence as Markdown", Args: cobra.ExactArgs(1),
 		Example: "  llm-kit orchestrate export RUN --output evidence.md",
-		RunE: a.inCouncil(func(ctx context.Context, args []string) any {
+		RunE: a.onCouncilRun(func(ctx context.Context, args []string) any {
 			return func(env kit.Env, runner *council.Runner) error {
 				page, err := runner.Export(ctx, args[0])
 				switch {

@@ -46,7 +46,7 @@ func (a *app) deciding(cmd *cobra.Command, word *string) *cobra.Command {
 		}
 		return nil
 	}
-	cmd.RunE = a.inCouncil(func(ctx context.Context, args []string) any {
+	cmd.RunE = a.onCouncilRun(func(ctx context.Context, args []string) any {
 		return func(runner *council.Runner, desk *worker.Desk) error {
 			submitted, err := desk.Sender.Sent(ctx, args[0])
 			switch {
