@@ -68,10 +68,8 @@ func newOpenAI(ep llm.Endpoint) openAI {
 		codec = responses.New(ep)
 	}
 	client := func(contentType string) *httpcall.Client {
-		header := map[string]string{"Content-Type": contentType}
-		if ep.Key != "" {
-			header["Authorization"] = "Bearer " + ep.Key
-		}
+		header := chat.Header(ep.Key)
+		header["Content-Type"] = contentType
 		return httpcall.New(ep, codec, httpcall.WithHeader(header))
 	}
 	return openAI{service{client(""), codec, "batches"}, client("multipart/form-data; boundary=" + boundary)}

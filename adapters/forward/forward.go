@@ -4,6 +4,7 @@ package forward
 
 import (
 	"github.com/llm-kit-go/llm-kit/adapters/internal/httpcall"
+	"github.com/llm-kit-go/llm-kit/adapters/wire/chat"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/gemini"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/messages"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
@@ -14,14 +15,12 @@ type Client = httpcall.Forwarder
 
 // New returns the client of an endpoint. It makes no connection.
 func New(ep llm.Endpoint) *Client {
-	header := map[string]string{}
-	switch {
-	case ep.Dialect == llm.DialectMessages:
-		header = messages.Header(ep.Key)
-	case ep.Dialect == llm.DialectGemini:
-		header = gemini.Header(ep.Key)
-	case ep.Key != "":
-		header["Authorization"] = "Bearer " + ep.Key
+	header := chat.Header
+	switch ep.Dialect {
+	case llm.DialectMessages:
+		header = messages.Header
+	case llm.DialectGemini:
+		header = gemini.Header
 	}
-	return httpcall.NewForwarder(ep, header)
+	return httpcall.NewForwarder(ep, header(ep.Key))
 }

@@ -7,6 +7,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/llm-kit-go/llm-kit/contracts/canon"
 	"github.com/llm-kit-go/llm-kit/ports/toolserver"
 )
 
@@ -68,9 +69,6 @@ func notShown(what, mediaType string, data []byte) string {
 
 // encode writes back a value that was read from JSON, which cannot fail.
 func encode(v any) json.RawMessage {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v)
-	return json.RawMessage(strings.TrimSpace(b.String()))
+	text, _ := canon.AppendReadable(nil, v)
+	return text
 }

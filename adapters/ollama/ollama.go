@@ -25,10 +25,7 @@ func Serves(ep llm.Endpoint) bool { return ep.Kind == "ollama" && ep.Dialect == 
 // New returns the model at an endpoint, whose base URL ends in /v1. It makes no
 // connection, and takes no key or address from the environment.
 func New(ep llm.Endpoint) *Model {
-	header := map[string]string{}
-	if ep.Key != "" {
-		header["Authorization"] = "Bearer " + ep.Key
-	}
+	header := chat.Header(ep.Key)
 	root := ep
 	root.BaseURL = strings.TrimSuffix(strings.TrimRight(ep.BaseURL, "/"), "/v1")
 	return &Model{

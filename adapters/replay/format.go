@@ -17,6 +17,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/llm-kit-go/llm-kit/contracts/canon"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
 
@@ -140,9 +141,6 @@ func parse(line []byte) (e entry, err error) {
 
 // encode returns v as one line, with <, > and & left readable.
 func encode(v any) ([]byte, error) {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return b.Bytes(), err
+	line, err := canon.AppendReadable(nil, v)
+	return append(line, '\n'), err
 }

@@ -1,10 +1,10 @@
 package replay
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 
+	"github.com/llm-kit-go/llm-kit/contracts/canon"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
 
@@ -90,8 +90,8 @@ func (r redactor) json(raw json.RawMessage) json.RawMessage {
 		var text string
 		_ = json.Unmarshal(raw[start:end+1], &text) // It is valid.
 		if clean := r(text); clean != text {
-			literal, _ := encode(clean) // A string always encodes.
-			out, done = append(append(out, raw[done:start]...), bytes.TrimSpace(literal)...), end+1
+			literal, _ := canon.AppendReadable(nil, clean) // A string always encodes.
+			out, done = append(append(out, raw[done:start]...), literal...), end+1
 		}
 		start = end
 	}

@@ -91,6 +91,14 @@ func Cut(s string, n int) string {
 	return s[:end]
 }
 
+// Clip is [Cut], followed by mark if anything was cut off.
+func Clip(s string, n int, mark string) string {
+	if cut := Cut(s, n); len(cut) < len(s) {
+		return cut + mark
+	}
+	return s
+}
+
 // JSON can spell half a surrogate pair, and UTF-8 cannot. So that such a string
 // survives a round trip, the half is held in the three bytes that UTF-8's
 // pattern would give it (the encoding known as WTF-8).

@@ -105,9 +105,5 @@ func notify(ctx context.Context, subscriber func(context.Context, Event), e Even
 
 // preview redacts before it cuts, since half a secret is no longer recognised.
 func (a *Agent) preview(text string) string {
-	clean := a.redactor.String(text)
-	if cut := canon.Cut(clean, previewLength); len(cut) < len(clean) {
-		return cut + "…"
-	}
-	return clean
+	return canon.Clip(a.redactor.String(text), previewLength, "…")
 }

@@ -62,11 +62,7 @@ func (s *session) provider() (sandbox.Provider, error) {
 // brief makes a text fit an event. It redacts first, since half a secret is not recognised.
 func (s *session) brief(text string) string {
 	const fits = 1000
-	clean := s.Redactor.String(text)
-	if cut := canon.Cut(clean, fits); len(cut) < len(clean) {
-		return cut + "…"
-	}
-	return clean
+	return canon.Clip(s.Redactor.String(text), fits, "…")
 }
 
 func (s *session) resume(ctx context.Context, pass Pass) (*Run, error) {

@@ -1,14 +1,13 @@
 package durable
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
+	"github.com/llm-kit-go/llm-kit/contracts/canon"
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
@@ -50,14 +49,8 @@ func Once[T any](ctx context.Context, u *Unit, key string, do func(context.Conte
 }
 
 // Encode returns the JSON in which the engine stores a value. Unlike
-// [json.Marshal], it gives compact raw JSON back byte for byte.
-func Encode(value any) ([]byte, error) {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(b.Bytes(), []byte("\n")), err
-}
+// encoding/json, it gives compact raw JSON back byte for byte.
+func Encode(value any) ([]byte, error) { return canon.AppendReadable(nil, value) }
 
 // Decode reads what [Encode] wrote. Its decoder is Go 1.27's encoding/json, which
 // takes half the time of 1.26's.

@@ -28,6 +28,10 @@ type memory struct {
 	requests int
 }
 
+func newMemory() *memory {
+	return &memory{drawn: map[meter.Allowance]int64{}, last: map[string]int64{}}
+}
+
 var errDown = errors.New("down")
 
 func (m *memory) locked(do func()) error {
@@ -82,7 +86,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T, cfg gateway.Config, slots ...int) *rig {
-	r := &rig{Gateway: gateway.New(cfg), t: t, store: &memory{drawn: map[meter.Allowance]int64{}, last: map[string]int64{}}}
+	r := &rig{Gateway: gateway.New(cfg), t: t, store: newMemory()}
 	var entries []route.Entry
 	for i, n := range slots {
 		e, _ := route.NewEntry(string(rune('a'+i)), route.KindCompatible, "m")

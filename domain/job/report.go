@@ -135,11 +135,7 @@ func (p *page) job(j *View) {
 	}
 	if j.Answer != nil {
 		p.para("The answer:")
-		answer := p.redactor.String(*j.Answer)
-		if canon.Len(answer) > maxReported {
-			answer = canon.Cut(answer, maxReported) + "\n[...]"
-		}
-		p.block(answer)
+		p.block(canon.Clip(p.redactor.String(*j.Answer), maxReported, "\n[...]"))
 	}
 }
 

@@ -52,10 +52,7 @@ const maxText = 8000
 
 // text redacts before it cuts, so that the cut splits no secret.
 func (v *Viewer) text(s string) string {
-	if s = v.Redactor.String(s); canon.Len(s) > maxText {
-		return canon.Cut(s, maxText) + "…"
-	}
-	return s
+	return canon.Clip(v.Redactor.String(s), maxText, "…")
 }
 
 func (v *Viewer) stored(ctx context.Context, id string) (store.Run, error) {

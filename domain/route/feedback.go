@@ -20,11 +20,7 @@ func Feedback(reason, answer string) string {
 func Rejection(reason, answer string) string {
 	var b strings.Builder
 	if answer != "" {
-		quoted := canon.Cut(answer, maxQuoted)
-		if quoted != answer {
-			quoted += "\n[...]"
-		}
-		b.WriteString("\n\nYour last answer was:\n" + quoted)
+		b.WriteString("\n\nYour last answer was:\n" + canon.Clip(answer, maxQuoted, "\n[...]"))
 	}
 	b.WriteString("\n\nYour last answer was rejected, because " + reason + "\n")
 	return b.String()

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -225,15 +224,9 @@ func show(v any) string { return showUpTo(v, 80) }
 
 func showUpTo(v any, most int) string {
 	// Canonical JSON would escape all but ASCII, which is harder to read and to copy.
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
+	text, err := canon.AppendReadable(nil, v)
+	if err != nil {
 		return err.Error()
 	}
-	whole := strings.TrimSuffix(text.String(), "\n")
-	if cut := canon.Cut(whole, most); cut != whole {
-		return cut + "..."
-	}
-	return whole
+	return canon.Clip(string(text), most, "...")
 }

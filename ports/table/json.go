@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"strings"
+
+	"github.com/llm-kit-go/llm-kit/contracts/canon"
 )
 
 // FromJSON returns the cell for a valid JSON value.
@@ -60,9 +62,6 @@ func appendString(dst []byte, s string) []byte {
 	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
 		return append(append(append(dst, '"'), s...), '"')
 	}
-	out := bytes.NewBuffer(dst)
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s) // A string always encodes.
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+	dst, _ = canon.AppendReadable(dst, s) // A string always encodes.
+	return dst
 }
