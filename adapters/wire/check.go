@@ -11,8 +11,8 @@ import (
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
 
-// MaxNesting limits how deep the JSON of a schema, an extra or a call's arguments may go.
-const MaxNesting = 256
+// maxNesting limits how deep the JSON of a schema, an extra or a call's arguments may go.
+const maxNesting = 256
 
 func checkRequest(req llm.Request) error {
 	switch t := req.Temperature; {
@@ -33,7 +33,7 @@ func checkRequest(req llm.Request) error {
 	}
 	for name, value := range req.Extras {
 		if !json.Valid(value) || tooDeep(value) {
-			return fmt.Errorf("the extra %q is not JSON of at most %d levels", name, MaxNesting)
+			return fmt.Errorf("the extra %q is not JSON of at most %d levels", name, maxNesting)
 		}
 	}
 	return checkObject("the output schema", req.Schema)
@@ -83,14 +83,14 @@ func checkPart(p llm.Part, assistant bool) error {
 // checkObject lets an absent value pass.
 func checkObject(what string, raw json.RawMessage) error {
 	if len(raw) > 0 && (tooDeep(raw) || !isObject(raw)) {
-		return fmt.Errorf("%s is not a JSON object of at most %d levels", what, MaxNesting)
+		return fmt.Errorf("%s is not a JSON object of at most %d levels", what, maxNesting)
 	}
 	return nil
 }
 
 func tooDeep(raw []byte) bool {
 	depth, quoted := 0, false
-	for i := 0; i < len(raw) && depth <= MaxNesting; i++ {
+	for i := 0; i < len(raw) && depth <= maxNesting; i++ {
 		switch c := raw[i]; {
 		case c == '\\':
 			i++
@@ -103,5 +103,5 @@ func tooDeep(raw []byte) bool {
 			depth--
 		}
 	}
-	return depth > MaxNesting
+	return depth > maxNesting
 }

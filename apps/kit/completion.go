@@ -21,12 +21,12 @@ type ProjectRoot struct {
 
 // Project implements [completion.Root].
 func (r ProjectRoot) Project(name string) (*completion.Project, error) {
-	return LoadProject(r.Tree, name, r.Registry)
+	return loadProject(r.Tree, name, r.Registry)
 }
 
 // Personal implements [completion.Root].
 func (r ProjectRoot) Personal(project *completion.Project) (map[string]completion.Selection, error) {
-	return LoadPersonal(r.Tree, project)
+	return loadPersonal(r.Tree, project)
 }
 
 // InProject returns the surroundings with another project's directory. A user's

@@ -26,9 +26,9 @@ var ErrInvalidProject = errors.New("invalid")
 // reservedExtras are the fields that a call itself decides.
 var reservedExtras = []string{"model", "messages", "stream", "api_key", "reasoning_effort"}
 
-// LoadProject reads a project's model file, which must lie under root and be
+// loadProject reads a project's model file, which must lie under root and be
 // reached through no symbolic link.
-func LoadProject(root disktree.Tree, name string, registry *route.Registry) (*completion.Project, error) {
+func loadProject(root disktree.Tree, name string, registry *route.Registry) (*completion.Project, error) {
 	rel, data, err := readUnder(root, name)
 	if err != nil {
 		return nil, err
@@ -56,8 +56,8 @@ func ParseProject(rel string, data []byte, registry *route.Registry) (*completio
 // a model file.
 func PersonalFile(rel string) string { return strings.TrimSuffix(rel, path.Ext(rel)) + ".local.yaml" }
 
-// LoadPersonal reads the selections in a project's [PersonalFile], which need not exist.
-func LoadPersonal(root disktree.Tree, project *completion.Project) (map[string]completion.Selection, error) {
+// loadPersonal reads the selections in a project's [PersonalFile], which need not exist.
+func loadPersonal(root disktree.Tree, project *completion.Project) (map[string]completion.Selection, error) {
 	_, data, err := readUnder(root, PersonalFile(project.Path))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

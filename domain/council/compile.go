@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// MaxGoal is the size of the longest goal, in bytes.
-const MaxGoal = 100_000
+// maxGoal is the size of the longest goal, in bytes.
+const maxGoal = 100_000
 
 // NodeKind is what a node of the graph does.
 type NodeKind string
@@ -54,8 +54,8 @@ type Plan struct {
 // Plan picks a workflow for a goal, unless one is named, and compiles it.
 func (p *Project) Plan(goal, workflow string) (*Plan, error) {
 	goal = strings.TrimSpace(strings.ToValidUTF8(goal, "\uFFFD"))
-	if goal == "" || len(goal) > MaxGoal {
-		return nil, fmt.Errorf("a goal is 1 to %d bytes, and this one is %d", MaxGoal, len(goal))
+	if goal == "" || len(goal) > maxGoal {
+		return nil, fmt.Errorf("a goal is 1 to %d bytes, and this one is %d", maxGoal, len(goal))
 	}
 	w, why, err := p.choose(goal, workflow)
 	if err != nil {

@@ -118,14 +118,14 @@ func (h *HTTP) check() error {
 		return errors.New("the URL must have no fragment")
 	case u.Scheme == "http" && !Loopback(u.Hostname()):
 		return errors.New("the URL must be HTTPS, unless its host is localhost or a loopback address")
-	case !h.AllowsHost(u.Hostname()):
+	case !h.allowsHost(u.Hostname()):
 		return fmt.Errorf("%q is not among its allowed hosts", u.Hostname())
 	}
 	return nil
 }
 
-// AllowsHost reports whether AllowedHosts holds a host, ignoring case.
-func (h *HTTP) AllowsHost(host string) bool {
+// allowsHost reports whether AllowedHosts holds a host, ignoring case.
+func (h *HTTP) allowsHost(host string) bool {
 	return slices.ContainsFunc(h.AllowedHosts, func(allowed string) bool {
 		return strings.EqualFold(strings.Trim(allowed, "[]"), host)
 	})

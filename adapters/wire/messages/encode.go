@@ -11,9 +11,9 @@ import (
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
 
-// DefaultMaxTokens is the output cap of a request that has none, since the
+// defaultMaxTokens is the output cap of a request that has none, since the
 // dialect requires one. Every Claude model from version 4 on allows it.
-const DefaultMaxTokens = 32_000
+const defaultMaxTokens = 32_000
 
 // leastBudget is the smallest thinking budget that the service takes.
 const leastBudget = 1024
@@ -56,7 +56,7 @@ func (c *Codec) Append(dst []byte, req llm.Request) ([]byte, error) {
 	}
 	b.Raw("model", c.model)
 	if req.MaxTokens > 0 || !b.HasExtra("max_tokens") {
-		b.Set("max_tokens", cmp.Or(req.MaxTokens, DefaultMaxTokens))
+		b.Set("max_tokens", cmp.Or(req.MaxTokens, defaultMaxTokens))
 	}
 	config := outputConfig{Format: c.formatOf(req.Schema)}
 	if config.Effort, err = c.writeThinking(b, req); err != nil {
@@ -117,7 +117,7 @@ func (c *Codec) writeThinking(b *wire.Body, req llm.Request) (level string, err 
 		if err != nil {
 			return "", err
 		}
-		limit := cmp.Or(req.MaxTokens, DefaultMaxTokens)
+		limit := cmp.Or(req.MaxTokens, defaultMaxTokens)
 		if limit <= leastBudget {
 			return "", wire.Unsendable("this model thinks only under an output cap above %d: raise the cap, or leave the effort out", leastBudget)
 		}

@@ -42,8 +42,8 @@ func appendAccess(line []byte, r *meter.Request, x *exchange) []byte {
 	return append(line, "}\n"...)
 }
 
-// LogFile is an access log on disk, written within a second. It is safe for concurrent use.
-type LogFile struct {
+// logFile is an access log on disk, written within a second. It is safe for concurrent use.
+type logFile struct {
 	path string
 	warn func(error)
 
@@ -53,14 +53,14 @@ type LogFile struct {
 	due  bool
 }
 
-// OpenLog opens a private file to append to. Warn hears of lines that were lost.
-func OpenLog(path string, warn func(error)) (*LogFile, error) {
-	l := &LogFile{path: path, warn: warn}
-	return l, l.Reopen()
+// openLog opens a private file to append to. Warn hears of lines that were lost.
+func openLog(path string, warn func(error)) (*logFile, error) {
+	l := &logFile{path: path, warn: warn}
+	return l, l.reopen()
 }
 
-// Reopen starts on the file that is now at the log's path, after a rotation.
-func (l *LogFile) Reopen() error {
+// reopen starts on the file that is now at the log's path, after a rotation.
+func (l *logFile) reopen() error {
 	file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
@@ -75,7 +75,7 @@ func (l *LogFile) Reopen() error {
 }
 
 // Write takes one line. It never splits one between writes, so processes can share a file.
-func (l *LogFile) Write(line []byte) (int, error) {
+func (l *logFile) Write(line []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(line) > l.out.Available() {
@@ -93,7 +93,7 @@ func (l *LogFile) Write(line []byte) (int, error) {
 	return l.out.Write(line)
 }
 
-func (l *LogFile) flush() {
+func (l *logFile) flush() {
 	if err := l.out.Flush(); err != nil {
 		l.out.Reset(l.file) // Or it would fail for good.
 		l.warn(err)
@@ -101,7 +101,7 @@ func (l *LogFile) flush() {
 }
 
 // Close writes what is waiting.
-func (l *LogFile) Close() error {
+func (l *logFile) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return errors.Join(l.out.Flush(), l.file.Close())

@@ -78,8 +78,8 @@ func (e *exposition) sample(suffix string, value any, pairs ...string) {
 	e.text = fmt.Appendf(e.text, " %v\n", value)
 }
 
-// AppendMetrics appends the door's metrics in Prometheus's text format.
-func (d *Door) AppendMetrics(dst []byte) []byte {
+// appendMetrics appends the door's metrics in Prometheus's text format.
+func (d *Door) appendMetrics(dst []byte) []byte {
 	e, gateway, groups := &exposition{text: dst}, d.models.gateway, d.table.Load().groups
 	d.metrics.write(e)
 	e.family("in_flight", "gauge", "Requests that hold a slot.")

@@ -38,7 +38,7 @@ func (d *Door) report(w http.ResponseWriter, r *http.Request, caller *gateway.Ca
 	case path == "/metrics":
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(stallLimit))
-		_, _ = w.Write(d.AppendMetrics(nil))
+		_, _ = w.Write(d.appendMetrics(nil))
 		return true
 	default:
 		return false

@@ -40,7 +40,7 @@ type Service struct {
 	KeySource string
 
 	options     Options
-	log         *LogFile
+	log         *logFile
 	spool       *spool.Spool
 	certificate atomic.Pointer[tls.Certificate]
 }
@@ -62,7 +62,7 @@ func Open(ctx context.Context, o Options) (s *Service, err error) {
 	s.options.Meter, s.KeySource = o.Meter, key.Source
 	if o.AccessLogPath != "" {
 		_ = os.MkdirAll(filepath.Dir(o.AccessLogPath), 0o700) // The open reports any failure.
-		log, err := OpenLog(o.AccessLogPath, func(err error) { o.Warn(fmt.Errorf("access log: %w", err)) })
+		log, err := openLog(o.AccessLogPath, func(err error) { o.Warn(fmt.Errorf("access log: %w", err)) })
 		if err != nil {
 			return nil, errors.Join(fmt.Errorf("access log: %w", err), s.Close(ctx))
 		}
@@ -116,7 +116,7 @@ func (s *Service) Reload(ctx context.Context) error {
 		s.options.Meter.SetFirstKey(key.Value)
 	}
 	if s.log != nil {
-		err = errors.Join(err, s.log.Reopen())
+		err = errors.Join(err, s.log.reopen())
 	}
 	return errors.Join(err, s.Door.Reload(ctx))
 }

@@ -51,8 +51,8 @@ func Lookup(name string) (Kind, error) {
 	return Kind{}, fmt.Errorf("unknown kind of file %q: %s", name, spell.Hint(name, names))
 }
 
-// SchemaFile is the name under which the schema is published.
-func (k Kind) SchemaFile() string { return k.Name + ".schema.json" }
+// schemaFile is the name under which the schema is published.
+func (k Kind) schemaFile() string { return k.Name + ".schema.json" }
 
 // JSON returns the schema, in draft 7, which every editor reads. It refers to no other document.
 func (k Kind) JSON() []byte {
@@ -77,7 +77,7 @@ func Attach(files fs.FS) (fs.FS, error) {
 		for _, k := range Kinds() {
 			if path.Base(k.File) == entry.Name() {
 				content = k.pointFrom(content)
-				all[path.Join(path.Dir(name), k.SchemaFile())] = &fstest.MapFile{Data: k.JSON()}
+				all[path.Join(path.Dir(name), k.schemaFile())] = &fstest.MapFile{Data: k.JSON()}
 			}
 		}
 		all[name] = &fstest.MapFile{Data: content}
@@ -87,7 +87,7 @@ func Attach(files fs.FS) (fs.FS, error) {
 
 func (k Kind) pointFrom(content []byte) []byte {
 	if path.Ext(k.File) == ".json" {
-		return bytes.Replace(content, []byte("{"), fmt.Appendf(nil, "{\n  \"$schema\": \"./%s\",", k.SchemaFile()), 1)
+		return bytes.Replace(content, []byte("{"), fmt.Appendf(nil, "{\n  \"$schema\": \"./%s\",", k.schemaFile()), 1)
 	}
-	return fmt.Appendf(nil, "# yaml-language-server: $schema=./%s\n%s", k.SchemaFile(), content)
+	return fmt.Appendf(nil, "# yaml-language-server: $schema=./%s\n%s", k.schemaFile(), content)
 }
