@@ -137,6 +137,11 @@ func (s *Session) Unfinished(ctx context.Context) (unfinished bool, err error) {
 	return unfinished, err
 }
 
+// IsUnfinished is [Session.Unfinished] for those who have a session's store and not its agent.
+func IsUnfinished(ctx context.Context, engine *durable.Engine, id string) (bool, error) {
+	return (&Agent{engine: engine}).Session(id).Unfinished(ctx)
+}
+
 // read looks at the history. A stored one can be read during a turn.
 func (s *Session) read(ctx context.Context, look func(*history) error) error {
 	if s.stored() {

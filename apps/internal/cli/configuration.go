@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -24,38 +23,6 @@ func (a *app) using(use any) func(*cobra.Command, []string) error {
 		}
 		return a.misconfigured(err)
 	}
-}
-
-func (a *app) projectRootFlag(cmd *cobra.Command) {
-	cmd.PersistentFlags().Func("project-root", "the project's `DIR` (default the current one)", func(dir string) error {
-		env := &a.settings.Env
-		*env = env.InProject(env.Abs(env.Dir, dir))
-		if info, err := os.Stat(env.Dir); err != nil || !info.IsDir() {
-			return errors.New("it is not a directory")
-		}
-		return nil
-	})
-}
-
-func endpointFlag(cmd *cobra.Command, id *string) {
-	cmd.PersistentFlags().StringVar(id, "endpoint", "", "a registry `ID` or a kind (default your registry's default)")
-}
-
-// printEither writes v for a program, or the table for a person.
-func (a *app) printEither(v any, header []string, rows [][]string) error {
-	if a.wantsJSON() {
-		return a.printJSON(v)
-	}
-	return a.printTable(header, rows)
-}
-
-// orNull gives JSON's null for a zero value.
-func orNull[T comparable](v T) any {
-	var zero T
-	if v == zero {
-		return nil
-	}
-	return v
 }
 
 // misconfigured ends one of the verbs about calls with exit 2, unless err is nil

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"time"
 
@@ -107,4 +108,19 @@ func (a *app) recordFlag(cmd *cobra.Command) {
 func (a *app) storeFlag(cmd *cobra.Command) {
 	cmd.PersistentFlags().Var(wire.StoreFlag{Settings: &a.settings}, "store",
 		"the store's `FILE` or postgres:// URL (default $LLM_KIT_STORE, else .llm-kit/state/store.db)")
+}
+
+func (a *app) projectRootFlag(cmd *cobra.Command) {
+	cmd.PersistentFlags().Func("project-root", "the project's `DIR` (default the current one)", func(dir string) error {
+		env := &a.settings.Env
+		*env = env.InProject(env.Abs(env.Dir, dir))
+		if info, err := os.Stat(env.Dir); err != nil || !info.IsDir() {
+			return errors.New("it is not a directory")
+		}
+		return nil
+	})
+}
+
+func endpointFlag(cmd *cobra.Command, id *string) {
+	cmd.PersistentFlags().StringVar(id, "endpoint", "", "a registry `ID` or a kind (default your registry's default)")
 }

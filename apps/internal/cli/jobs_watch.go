@@ -9,7 +9,6 @@ import (
 	"github.com/llm-kit-go/llm-kit/domain/budget"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/job"
-	"github.com/llm-kit-go/llm-kit/ports/money"
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
@@ -108,21 +107,4 @@ func (a *app) jobsCommand(verb, id string) string {
 		words = append(words, "--record", shellWord(a.settings.Record))
 	}
 	return strings.Join(words, " ")
-}
-
-func describeCap(limit money.USD) string {
-	if limit == money.Unlimited {
-		return "no cap"
-	}
-	return "cap " + limit.String()
-}
-
-// higherCap is the cap to suggest when one is used up.
-func higherCap(limit money.USD) money.USD { return min(max(2*limit, limit+money.Dollar), money.Max-1) }
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

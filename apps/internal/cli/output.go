@@ -65,6 +65,23 @@ func (a *app) printTable(header []string, rows [][]string) error {
 	return nil
 }
 
+// printEither writes v for a program, or the table for a person.
+func (a *app) printEither(v any, header []string, rows [][]string) error {
+	if a.wantsJSON() {
+		return a.printJSON(v)
+	}
+	return a.printTable(header, rows)
+}
+
+// orNull gives JSON's null for a zero value.
+func orNull[T comparable](v T) any {
+	var zero T
+	if v == zero {
+		return nil
+	}
+	return v
+}
+
 // notef writes a line to stderr, redacted.
 func (a *app) notef(format string, args ...any) {
 	fmt.Fprintln(a.stderr, inert(a.settings.Redactor.String(fmt.Sprintf(format, args...))))
