@@ -13,7 +13,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
 
-// loop is one go at a turn.
+// loop is one pass over a turn. A turn that is resumed has several.
 type loop struct {
 	*Agent
 	session *Session

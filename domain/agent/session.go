@@ -162,7 +162,7 @@ func (s *Session) read(ctx context.Context, look func(*history) error) error {
 	return look(&s.history)
 }
 
-// run has one go at a turn: a new one for in, or with nil the latest.
+// run makes one pass over a turn: a new turn for in, or the latest if in is nil.
 func (s *Session) run(ctx context.Context, in *Input, listen func(Event)) (res *Result, err error) {
 	l := &loop{Agent: s.agent, session: s, unit: s.inside, listen: listen}
 	switch {

@@ -17,7 +17,7 @@ const RunKind = "chat"
 // sessionUnit is that run's one unit, which waits between turns and never ends.
 const sessionUnit = "chat"
 
-// runStored owns the session's run for the length of one go.
+// runStored owns the session's run for the length of one pass.
 func (l *loop) runStored(ctx context.Context, in *Input) (res *Result, err error) {
 	run, err := l.claim(ctx, in != nil)
 	if err != nil {
@@ -26,7 +26,7 @@ func (l *loop) runStored(ctx context.Context, in *Input) (res *Result, err error
 	run.Cap = cmp.Or(l.cfg.Budget, run.Cap)
 	ran, last, rest := false, l.cfg.Recent.take(run.ID, l.viewLimits()), durable.Verdict{State: durable.Waiting}
 	failure := run.WorkFrom(ctx, last.end, func(ctx context.Context, u *durable.Unit) (durable.Verdict, error) {
-		if !ran { // A decision that comes in meanwhile is for the next go.
+		if !ran { // A decision that comes in meanwhile is for the next pass.
 			ran, l.unit = true, u
 			h := last.history
 			if !run.EndsAt(last.end) {

@@ -5,7 +5,7 @@ import (
 	"iter"
 )
 
-// stream turns a go at a turn into an iterator. The turn has goroutines of its
+// stream makes a pass over a turn into an iterator. The turn has goroutines of its
 // own, so events are handed over, and it pauses until each has been dealt with:
 // a break is then obeyed before anything more begins.
 func stream(ctx context.Context, run func(context.Context, func(Event)) (*Result, error)) iter.Seq2[Event, error] {

@@ -73,7 +73,7 @@ type Request struct {
 	Elsewhere bool
 }
 
-// Pass holds what may differ from one go at a run to the next.
+// Pass holds what may differ from one start or resume of a run to the next.
 type Pass struct {
 	// Budget becomes the run's cap, against which its earlier spend counts.
 	Budget *money.USD

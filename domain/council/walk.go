@@ -26,7 +26,7 @@ const (
 	commitStep   = "commit"
 )
 
-// walk is one go along the graph. It starts from the first node each time, and its
+// walk is one pass along the graph. It starts from the first node each time, and its
 // fields come out the same, because all that they depend on is in the journal.
 type walk struct {
 	*session

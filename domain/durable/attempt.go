@@ -54,8 +54,8 @@ func (a *Attempt) ErrorCode() string {
 	return "execution"
 }
 
-// Attempts reads the attempts out of one unit's journal, in the order they began. Of
-// the end of a journal it leaves out those that began earlier.
+// Attempts reads the attempts out of one unit's journal, in the order they began. Given
+// only the end of a journal, it leaves out those that began before that.
 func Attempts(records []store.Record) ([]Attempt, error) {
 	var attempts []Attempt
 	begun := map[string]int{}

@@ -2,7 +2,7 @@ package durable
 
 import "context"
 
-// Bookmark is where a unit's journal ended when a go at it did. A worker that
+// Bookmark is where a unit's journal ended when a pass over it did. A worker that
 // still has in memory all that the journal says keeps one, to be spared reading
 // it again. The zero value marks nothing.
 type Bookmark struct {

@@ -105,7 +105,7 @@ func (u *Unit) Ask(ctx context.Context, q Question) (*Interrupt, error) {
 	return i, nil
 }
 
-// Asked reports whether the unit has put the question with this id, in this go or
+// Asked reports whether the unit has put the question with this id, in this pass or
 // an earlier one.
 func (u *Unit) Asked(id string) bool {
 	u.run.mu.Lock()

@@ -171,7 +171,7 @@ func (r *Run) stand(status store.Status, reason string) error {
 	return r.commit(f)
 }
 
-// rest records where the run has come to. Waits says why, if it was paused.
+// rest records the run's status at the end of a pass. Waits is the reason, if it was paused.
 func (r *Run) rest(waits string) error {
 	status := store.Completed
 	for _, u := range r.Units() {

@@ -39,7 +39,7 @@ func (r *Run) unit(ctx context.Context, id string) (u *Unit, err error) {
 	return u, err
 }
 
-// Past returns the unit's journal as it was when this go began.
+// Past returns the unit's journal as it was when this pass began.
 func (u *Unit) Past() *Past { return &u.past }
 
 // RunID returns the id of the unit's run.

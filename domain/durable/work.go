@@ -21,7 +21,7 @@ type Verdict struct {
 	State, Reason string
 }
 
-// Pass is how one go at a run's units is made.
+// Pass holds the options of one pass over a run's units: one call of [Run.Work].
 type Pass struct {
 	// Parallel is how many units run at once. Zero means one, in order.
 	Parallel int

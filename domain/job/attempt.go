@@ -9,7 +9,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/domain/route"
 )
 
-// work is one go at a job.
+// work is the state of one job during a pass.
 type work struct {
 	*session
 	*task

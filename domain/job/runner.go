@@ -42,7 +42,7 @@ type Runner struct {
 	Consent func(route.ConsentChoice) (route.Consent, error)
 }
 
-// Pass holds what may differ from one go at a run to the next. Zero fields leave
+// Pass holds what may differ from one start or resume to the next. Zero fields leave
 // things as the run has them.
 type Pass struct {
 	MaxParallel int

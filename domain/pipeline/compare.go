@@ -16,7 +16,7 @@ import (
 // maxAlike is how many rows that look alike are searched for the right one.
 const maxAlike = 256
 
-// comparison sets the output as it is against an edition.
+// comparison finds how the output, as it is now, differs from an edition.
 type comparison struct {
 	*session
 	edition *edition

@@ -17,7 +17,7 @@ import (
 )
 
 // The worker that leads a submitted run farms its rows out in chunks. A chunk has
-// one go. Whatever the chunks leave, for want of funds or any other reason, the
+// one pass. Whatever the chunks leave, for want of funds or any other reason, the
 // leader then works on as one machine would. So a run waits, fails and ends by the
 // same rules however many workers it had.
 

@@ -31,7 +31,7 @@ type note struct {
 	// By is the digest of the endpoint that answered.
 	By     string `json:"by,omitempty"`
 	Reason string `json:"reason,omitempty"`
-	// Run is the go that wrote a note which is not accepted. To any other, a
+	// Run is the pass that wrote a note which is not accepted. To any other, a
 	// rejection is history, and the question starts afresh.
 	Run string `json:"run,omitempty"`
 	// Talks counts the conversations of a step with tools, so that each has its own journal.

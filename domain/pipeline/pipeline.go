@@ -1,12 +1,3 @@
-// Package pipeline asks a model about every row of a table, under a spend cap,
-// and pays only for what has changed since the last time.
-//
-// A run reads its input three times, a page of rows at a time. It surveys what
-// is due, so that a fault is found before any spend. It works on the rows that
-// need it, in any order, and each answer is stored under a digest of all that
-// shaped it. Then it publishes: it joins the stored answers and a person's edits
-// to the rows, and replaces the output. Only the middle part calls a model, and
-// it needs nothing but rows and the store.
 package pipeline
 
 import (

@@ -33,7 +33,7 @@ type Runner struct {
 	Consent func(route.ConsentChoice) (route.Consent, error)
 }
 
-// Pass holds what may differ from one go at a pipeline to the next.
+// Pass holds what may differ from one start or resume of a pipeline to the next.
 type Pass struct {
 	// Budget becomes the run's cap, against which its earlier spend counts.
 	Budget      *money.USD

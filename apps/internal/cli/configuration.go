@@ -10,7 +10,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/contracts/canon"
 )
 
-// What the verbs about calls share.
+// The verbs that set up or make single calls share this way to run and to report a fault.
 
 // using returns the body of a command that runs use, as [wire.Run] does.
 func (a *app) using(use any) func(*cobra.Command, []string) error {
@@ -25,7 +25,7 @@ func (a *app) using(use any) func(*cobra.Command, []string) error {
 	}
 }
 
-// misconfigured ends one of the verbs about calls with exit 2, unless err is nil
+// misconfigured ends one of these verbs with exit 2, unless err is nil
 // or has a code. A program gets the error on stderr as JSON.
 func (a *app) misconfigured(err error) error {
 	if _, has := errors.AsType[*exitError](err); has || err == nil {
