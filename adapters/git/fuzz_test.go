@@ -14,6 +14,7 @@ import (
 func FuzzAnyFileIsReported(f *testing.F) {
 	f.Add("a\tb\n\"é\" ", "one\r\ntwo")
 	f.Add(":(top)*", "\x00\xff")
+	f.Add("caf\xe9", "")
 	f.Fuzz(func(t *testing.T, name, content string) {
 		if strings.ContainsAny(name, `/\~`) || strings.HasPrefix(name, ".") || strings.HasSuffix(name, ".log") {
 			t.Skip("git may refuse or ignore that name")

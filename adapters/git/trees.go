@@ -63,7 +63,7 @@ func (r *repository) Paths(ctx context.Context, tree string) ([]string, error) {
 
 func (r *repository) ReadFile(ctx context.Context, tree, path string) ([]byte, error) {
 	missing := fmt.Errorf("%q in %.12s: %w", path, tree, fs.ErrNotExist)
-	if !fs.ValidPath(path) {
+	if !fs.ValidPath(strings.ToValidUTF8(path, "_")) { // To git a name is any bytes.
 		return nil, missing
 	}
 	p, err := r.private()
