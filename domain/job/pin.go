@@ -144,6 +144,23 @@ func (s *survey) vet(ctx context.Context, t *task, paths []string) error {
 	for _, glob := range t.rules.Unmatched(paths) {
 		s.note(fmt.Sprintf("The protect glob %q matches no file in commit %.12s.", glob, t.base))
 	}
+	return cmp.Or(s.vetCheckout(ctx, t), vetProof(t, paths))
+}
+
+// vetProof refuses a check that would fail on the base only for want of its script. The
+// model could then write that script itself, and be accepted with a proof.
+func vetProof(t *task, paths []string) error {
+	if !t.Prove || len(t.Setup.Command) > 0 {
+		return nil
+	}
+	if script := t.rules.Absent(t.Contract.Command, t.checkDir, paths); script != "" {
+		return fmt.Errorf("its check runs %s, which is not in commit %.12s: correct the name, or if the job is to write it, say protect: %q", script, t.base, "!/"+script)
+	}
+	return nil
+}
+
+// vetCheckout looks at the uncommitted changes that worktrees will lack.
+func (s *survey) vetCheckout(ctx context.Context, t *task) error {
 	if t.Workspace.BaseRef != "" {
 		return nil
 	}

@@ -23,6 +23,22 @@ func Runs(argv []string, dir string, read Source) []string {
 	return slices.Sorted(maps.Keys(t.found))
 }
 
+// Absent returns the script that a command in dir names, if that is named like a check, is
+// not among the sorted paths and is not exempt. Otherwise it returns "".
+func (r Rules) Absent(argv []string, dir string, paths []string) string {
+	for _, word := range argv[:min(len(argv), 2)] {
+		name := path.Join(dir, word)
+		_, tracked := slices.BinarySearch(paths, name)
+		if covered, said := r.byGlob(name); tracked || said && !covered || path.Ext(name) == "" || strings.HasPrefix(name, "..") || !namedLikeCheck(name) {
+			continue
+		}
+		if slices.Contains(Runs(argv, dir, func(asked string) ([]byte, bool) { return []byte("\n"), asked == name }), name) {
+			return name
+		}
+	}
+	return ""
+}
+
 type tracer struct {
 	read        Source
 	found, seen map[string]bool
