@@ -166,3 +166,16 @@ func ExampleBuild() {
 	fmt.Println(assistant.Tools())
 	// Output: [todo_add todo_list todo_complete]
 }
+
+func TestAConfigMustSayWhichOfAProgramsPluginsToLoad(t *testing.T) {
+	for text, refused := range map[string]bool{"": true, "max_tokens: 5": true, "plugins: []": false, "plugins: [time]": false, "plugins: [orders]": false} {
+		cfg, err := loadAgentConfig(t, text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		err = kit.ValidateConfig(t.Context(), cfg, kit.Options{Model: llmtest.New(), Plugins: []agent.Plugin{&orders{}}})
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "write plugins: [orders]") {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+}

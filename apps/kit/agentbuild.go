@@ -1,11 +1,13 @@
 package kit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"github.com/llm-kit-go/llm-kit/domain/agent"
 	"github.com/llm-kit-go/llm-kit/domain/agent/builtin"
@@ -21,7 +23,8 @@ import (
 // Options is what a program adds to a [Config]. All of it is optional.
 type Options struct {
 	// Plugins are those that the config may pick, beside the builtins, whose
-	// names they can take over. One that it does not pick is not loaded.
+	// names they can take over. One that it does not pick is not loaded, and a
+	// config that is silent on plugins is refused.
 	Plugins []agent.Plugin
 	// Tools are offered whatever plugins the config picks.
 	Tools []agent.Tool
@@ -108,7 +111,25 @@ func (c Config) assemble(ctx context.Context, opts Options) (agent.Config, error
 	if unknown, ok := errors.AsType[*agent.UnknownToolError](err); ok {
 		err = c.at(unknown.List, unknown.Name, unknown)
 	}
-	return whole, err
+	return whole, errors.Join(err, c.undecided(opts.Plugins))
+}
+
+// undecided refuses to guess about a program's plugins. Left out, the agent would answer
+// without its tools, and loaded, it might have some that the config was meant to withhold.
+func (c Config) undecided(offered []agent.Plugin) error {
+	if c.Plugins != nil || len(offered) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the config does not say which of this program's plugins to load: write plugins: [%s] in %s, or plugins: [] for none",
+		strings.Join(pluginNames(offered), ", "), cmp.Or(c.Path, ConfigFile))
+}
+
+func pluginNames(plugins []agent.Plugin) []string {
+	names := make([]string, len(plugins))
+	for i, p := range plugins {
+		names[i] = p.Name()
+	}
+	return names
 }
 
 // route returns the call path and the entries of the config's models.
@@ -150,10 +171,7 @@ func (c Config) route(ctx context.Context, opts Options) (router *route.Router, 
 
 // pick returns the config's plugins, with their settings applied.
 func (c Config) pick(known []agent.Plugin) (picked []agent.Plugin, err error) {
-	names := make([]string, len(known))
-	for i, p := range known {
-		names[i] = p.Name()
-	}
+	names := pluginNames(known)
 	for _, wanted := range c.Plugins {
 		i := slices.Index(names, wanted.Name)
 		var fault error

@@ -50,6 +50,7 @@ type Config struct {
 	Temperature *float64
 	Effort      string
 
+	// Plugins is nil if the file has no such key.
 	Plugins              []PluginConfig
 	MCPServers           []toolserver.Server
 	Allow, Deny, Approve []string
@@ -117,6 +118,9 @@ func (e Env) LoadConfig(path string) (Config, error) {
 	c.readModel(top)
 	c.readLimits(top)
 	c.readTools(top.Get("tools").Fields("allow", "deny", "approve"))
+	if top.Get("plugins").Present() {
+		c.Plugins = []PluginConfig{}
+	}
 	for _, item := range top.Get("plugins").Items() {
 		c.readPlugin(item)
 	}
