@@ -25,7 +25,8 @@ func (b Backends) Choose(ctx context.Context, ids []string) ([]route.Entry, erro
 	if usable := b.looksUsable(ctx); len(usable) > 0 {
 		return nil, errors.New(text + "These look usable here:\n  " + strings.Join(usable, "\n  "))
 	}
-	return nil, errors.New(text + "No key or coding CLI was found. Set a key such as OPENAI_API_KEY and use openai/MODEL, or start Ollama and use ollama/MODEL.")
+	return nil, errors.New(text + "No key or coding CLI was found. Set a key such as OPENAI_API_KEY and use openai/MODEL, or start Ollama and use ollama/MODEL.\n" +
+		"For any other server: llm-kit init --registry")
 }
 
 // looksUsable goes by files and variables alone, so that it is instant.
@@ -56,6 +57,7 @@ func LoadSchema(path string) (*schema.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
+	refuseSlips(file.Root)
 	raw := file.Root.JSON()
 	if err := file.Err(); err != nil {
 		return nil, err

@@ -56,9 +56,14 @@ func LoadJobs(env Env, registry *route.Registry, path string, models []string) (
 		}
 	}
 	if source.Err() == nil { // Otherwise a part may only seem to be missing.
+		told := map[string]bool{} // A fault in the defaults is told for its first job only.
 		for _, fault := range file.Faults() {
 			f := newJobFields(items[fault.Job], jobKeys)
-			f.under(fault.Key).Or(r.defaults.under(fault.Key)).Or(f.id).Fail("job %q: %v", file.Jobs[fault.Job].ID, fault.Err)
+			node := f.under(fault.Key).Or(r.defaults.under(fault.Key)).Or(f.id)
+			if place := fmt.Sprint(node.Line(), fault.Err); !told[place] {
+				told[place] = true
+				node.Fail("job %q: %v", file.Jobs[fault.Job].ID, fault.Err)
+			}
 		}
 	}
 	return file, source.Err()
@@ -184,9 +189,7 @@ func (r *jobReader) read(f jobFields) job.Job {
 	if command.Present() || workDir.Present() || j.Workspace.Isolate {
 		j.Directory = r.readDirectory(workDir.Or(checkDir))
 	}
-	if wanted.Present() && !wanted.IsMap() {
-		wanted.Want("a mapping")
-	} else if j.Schema = wanted.JSON(); j.Schema != nil {
+	if j.Schema = readAnswerSchema(wanted); j.Schema != nil {
 		wanted.Check(checkOnce(r.schemas, string(j.Schema), func() error {
 			_, err := schema.Compile(j.Schema)
 			return err

@@ -215,11 +215,7 @@ func (r *pipelineReader) readStep(node yamlfile.Node) pipeline.Step {
 			value.Missing("the step has no %s", key)
 		}
 	}
-	if wanted := f.Get("schema"); wanted.Present() && !wanted.IsMap() {
-		wanted.Want("a mapping")
-	} else {
-		s.Schema = wanted.JSON()
-	}
+	s.Schema = readAnswerSchema(f.Get("schema"))
 	return s
 }
 
