@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -42,6 +43,8 @@ func dial(ctx context.Context, c Config) (*engine, error) {
 	answer, err := api.Info(asking, client.InfoOptions{})
 	if err == nil {
 		err = checkAbilities(answer.Info)
+	} else if errors.Is(err, fs.ErrNotExist) { // The client's own words name the socket twice more.
+		err = errors.New("there is no such socket: start Docker, or set DOCKER_HOST")
 	}
 	if err != nil {
 		_ = api.Close()

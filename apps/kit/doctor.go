@@ -2,7 +2,6 @@ package kit
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -72,7 +71,7 @@ func checkFile(name, path string, err error) Finding {
 		return Finding{"file", name, Broken, err.Error(), ""}
 	}
 	if _, err := os.Stat(path); err != nil {
-		return Finding{"file", name, Absent, path, ""}
+		return Finding{"file", name, Absent, path, map[string]string{"registry": "for a server that needs an entry: llm-kit init --registry"}[name]}
 	}
 	return Finding{"file", name, Fine, path, ""}
 }
@@ -114,7 +113,7 @@ func (b Backends) checkModels(ctx context.Context, checkup route.Checkup) []Find
 		case e.Disabled:
 			f.Verdict, f.Detail = Absent, route.DisabledReason
 		case health.Reach != route.Reachable:
-			if f.Fix = remedy(e, health); i >= expected && b.Keys.Env.Get(executableVariable(e)) == "" {
+			if f.Fix = b.Keys.healthRemedy(ctx, e, health); i >= expected && b.Keys.Env.Get(executableVariable(e)) == "" {
 				f.Verdict = Absent
 			}
 		case halted:
@@ -135,26 +134,11 @@ func executableVariable(e route.Entry) string {
 	return "LLM_KIT_" + strings.ToUpper(e.Kind) + "_EXECUTABLE"
 }
 
-func remedy(e route.Entry, health route.Health) string {
-	if upstream, ok := e.Upstream(); ok {
-		e = upstream
-	}
-	ref, noRef := KeyRef(e)
-	switch {
-	case health.Reach == route.Unchecked:
+func (k Keys) healthRemedy(ctx context.Context, e route.Entry, health route.Health) string {
+	if health.Reach == route.Unchecked {
 		return "try again with a longer --timeout"
-	case health.Err == nil || errors.Is(health.Err, ErrNoKey):
-		return ""
-	case health.Failed(llm.Auth) && noRef == nil:
-		return "replace the key: llm-kit credential set " + ref.String()
-	case health.Failed(llm.Auth):
-		return "check its key_file, or give its entry a key_env"
-	case health.Failed(llm.NoCredit):
-		return "add credit to the account"
-	case e.SelfHosted:
-		return "start the server, or give its address as base_url in the registry"
 	}
-	return "check the network, and its base_url if it has one"
+	return k.Remedy(ctx, e, health.Err)
 }
 
 // missingKeys names, in one finding, the hosted kinds that a key would unlock.

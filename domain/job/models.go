@@ -93,6 +93,9 @@ func (s *session) plan(ctx context.Context, j *Job, base route.Call) (*plan, err
 	for _, skip := range skipped {
 		s.note("Skipping " + skip.String())
 	}
+	if j.Workspace.Isolate && j.Tools == "" && !p.edits && !slices.ContainsFunc(entries, isHarness) {
+		s.note("An HTTP model changes no file unless its job has tools: workspace. If the check applies the answer, say tools: none.")
+	}
 	return &p, nil
 }
 

@@ -16,6 +16,9 @@ import (
 // [Pass.Overwrite] goes ahead, after a backup.
 var ErrWouldLose = errors.New("it was left as it is")
 
+// ErrNoRecord comes with [ErrWouldLose] for an output that another store, or a person, wrote.
+var ErrNoRecord = errors.New("this store has no record of writing it")
+
 // edits are the cells of the output that are a person's. Its JSON form is a stored format.
 type edits struct {
 	Rows map[rowID]*edit `json:"rows,omitempty"`
@@ -100,7 +103,7 @@ func (s *session) reconcile(ctx context.Context) error {
 	case len(editions) > 0:
 		err = s.harvest(ctx, editions)
 	case version != "":
-		s.obstacle = fmt.Errorf("%s exists, and this store has no record of writing it, so %w", s.document, ErrWouldLose)
+		s.obstacle = fmt.Errorf("%s exists, and %w, so %w", s.document, ErrNoRecord, ErrWouldLose)
 	}
 	if s.pass.DiscardEdits {
 		s.discarded, s.edits = len(s.edits.Rows)+len(s.edits.Columns) > 0, edits{}

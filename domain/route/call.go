@@ -152,6 +152,7 @@ func (r *Router) persist(ctx context.Context, call *Call, t *target, others bool
 			out.Wait, again = allowance.next(out.Err)
 		}
 		if !again {
+			r.troubles.note(&t.Entry, out.Err)
 			r.halts.note(&t.Entry, out.Err, call.Retry.Patience)
 			out.Last = out.Last || !others
 		}

@@ -52,6 +52,7 @@ type Router struct {
 	pacer    store.Pacer
 	cfg      Config
 	halts    halts
+	troubles troubles
 	backends memo[Backend]
 	probes   memo[Classified]
 	limiters memo[*limiter]

@@ -118,7 +118,7 @@ func TestDetachReportsARefusalAtOnce(t *testing.T) {
 		t.Error("a supervisor was started for an invalid file")
 	}
 	// Only the detached process finds this out.
-	r.Run("jobs", "run", "jobs.yaml", "--detach", "--allow", "subscription").Exits(3, "the detached process stopped")
+	r.Run("jobs", "run", "jobs.yaml", "--detach", "--allow", "subscription").Exits(3, "consent excludes")
 	r.Run("jobs", "resume", "nothing", "--detach").Exits(3, "no such run")
 	if server.Count() != 0 {
 		t.Errorf("%d calls were made", server.Count())

@@ -52,6 +52,7 @@ Tokens and cost go to stderr. The exit code is 0 only for a whole answer.`,
 			o.call.Request.Messages = []*llm.Message{llm.UserText(prompt)}
 			ctx, release := stoppable(cmd.Context())
 			defer release()
+			a.watchModels()
 			return orExit(exitUsage, wire.Run(ctx, a.settings, func(backends kit.Backends, router *route.Router) error {
 				if err := o.complete(ctx, backends); err != nil {
 					return err
@@ -169,8 +170,15 @@ func (a *app) answer(parent context.Context, router *route.Router, call route.Ca
 		return exit(exitWaiting, errors.Join(err, call.Budget.Overrun()))
 	case len(res.Tries) == 0 && !route.NeedsFunds(err):
 		return err
+	case err != nil && turnedAway(res):
+		return exit(exitFailed, fmt.Errorf("%s: %w", res.Entry, err))
 	}
 	return orExit(exitFailed, err)
+}
+
+// turnedAway reports whether a call failed with no tokens and no cost to tell of.
+func turnedAway(res *route.Result) bool {
+	return res.Err != nil && res.Err.Unbilled && res.Total().Total() == 0
 }
 
 // noteCall says what served a call, what it cost, and what was passed over.
@@ -181,8 +189,14 @@ func (a *app) noteCall(res *route.Result) {
 	for _, skip := range res.Skipped {
 		a.notef("skipped %s", skip)
 	}
-	for _, try := range res.Tries[:len(res.Tries)-1] {
-		a.notef("%s failed: %v", try.Entry, try.Err)
+	for i, try := range res.Tries[:len(res.Tries)-1] {
+		// A failure that only recurs is told once.
+		if next := res.Tries[i+1]; next.Entry != try.Entry || fmt.Sprint(next.Err) != fmt.Sprint(try.Err) {
+			a.notef("%s failed: %v", try.Entry, try.Err)
+		}
+	}
+	if turnedAway(res) {
+		return
 	}
 	facts := []string{res.Entry}
 	if len(res.Dropped) > 0 {

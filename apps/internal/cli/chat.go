@@ -59,6 +59,7 @@ with --config.`,
 					return err
 				}
 			}
+			a.watchModels()
 			return orExit(exitRunner, a.runChat(cmd.Context(), &o))
 		},
 	}

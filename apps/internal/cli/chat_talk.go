@@ -106,6 +106,7 @@ func (c *conversation) interact(ctx context.Context, tools []string) error {
 		}
 		if err != nil {
 			c.notef("%v", err)
+			c.noteRemedies(ctx)
 		}
 	}
 }

@@ -5,7 +5,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/llm-kit-go/llm-kit/apps/internal/wire"
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/domain/redact"
-	"github.com/llm-kit-go/llm-kit/domain/spell"
 )
 
 // The exit codes that all verbs share.
@@ -97,11 +95,7 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 				cmd.SetOut(cmd.ErrOrStderr())
 				return exit(exitUsage, cmd.Help())
 			}
-			var verbs []string
-			for _, sub := range cmd.Commands() {
-				verbs = append(verbs, sub.Name())
-			}
-			return fmt.Errorf("unknown command %q: %s", args[0], spell.Hint(args[0], verbs))
+			return unknownVerb(cmd, args[0])
 		},
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 	}
@@ -160,10 +154,15 @@ func (a *app) report(err error, cmd *cobra.Command) int {
 	if err == nil {
 		return 0
 	}
+	e, hasCode := errors.AsType[*exitError](err)
+	if !hasCode {
+		err = explainUsage(cmd, err)
+	}
 	if text := machine.Describe(err); text != "" {
 		a.notef("llm-kit: %s", text)
 	}
-	if e, ok := errors.AsType[*exitError](err); ok {
+	if hasCode {
+		a.advise(context.Background(), cmd, err)
 		return e.code
 	}
 	a.notef("See '%s --help'.", cmd.CommandPath())

@@ -31,13 +31,27 @@ The exit code is 0 if a model is usable and nothing that you set up is broken.`,
 			return err
 		}
 		if !healthy {
-			return exit(exitFailed, errors.New("something is broken, or no model is usable yet"))
+			return exit(exitFailed, errors.New(diagnosis(findings)))
 		}
 		return nil
 	})
 	a.jsonFlag(cmd)
 	a.projectRootFlag(cmd)
 	return cmd
+}
+
+// diagnosis sums up findings that are not healthy.
+func diagnosis(findings []kit.Finding) string {
+	var broken []string
+	for _, f := range findings {
+		if f.Verdict == kit.Broken {
+			broken = append(broken, f.Name)
+		}
+	}
+	if len(broken) > 0 {
+		return "set up, but broken: " + strings.Join(broken, ", ")
+	}
+	return "no model is usable yet, and one is enough: store a key, start a local server or install a coding CLI"
 }
 
 // printFindings is no table, since a table would cut the advice short.

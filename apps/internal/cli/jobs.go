@@ -52,7 +52,8 @@ func (a *app) jobsRun() *cobra.Command {
 		Example: "  llm-kit jobs run jobs.yaml --model ollama/llama3.2 --max-parallel 4",
 	}, true, func(path string, models []string) any {
 		return func(env kit.Env, registry *route.Registry) (*job.File, error) {
-			return kit.LoadJobs(env, registry, path, models)
+			file, err := kit.LoadJobs(env, registry, path, models)
+			return file, explainFile("jobs", path, err)
 		}
 	})
 }
@@ -150,6 +151,7 @@ func (a *app) work(ctx context.Context, pass *job.Pass, use func(context.Context
 		}
 		pass.Patience = new(time.Duration(seconds) * time.Second)
 	}
+	a.watchModels()
 	w := &watcher{app: a, progress: newProgress(a)}
 	ctx, drain, release := drainable(ctx, func() {
 		w.progress.say("Letting the running jobs finish. Press Ctrl-C again to abandon them.")

@@ -83,6 +83,10 @@ func (a *app) awaitOwner(ctx context.Context, runs store.Reader, id string, hand
 			return nil // It was that quick.
 		case status.State != supervisor.Running:
 			said, _ := os.ReadFile(status.StderrPath)
+			if status.State == supervisor.Finished && *status.ExitCode == exitRunner && len(said) > 0 {
+				a.notef("%s", strings.TrimSpace(string(said))) // It refused the run, and has said why.
+				return exit(exitRunner, nil)
+			}
 			return fmt.Errorf("the detached process stopped: %s\n%s", status.Detail, strings.TrimSpace(string(said)))
 		}
 		select {

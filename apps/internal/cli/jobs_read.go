@@ -58,7 +58,7 @@ func (a *app) printSnapshot(snap *job.Snapshot) error {
 	for i, j := range snap.Jobs {
 		rows[i] = []string{j.ID, j.EffectiveState, strconv.Itoa(j.Tries), j.Cost.String(), *cmp.Or(j.Branch, j.Answer, j.Error, new(""))}
 	}
-	if err := a.printTable([]string{"JOB", "STATE", "TRIES", "COST", "RESULT"}, rows); err != nil {
+	if err := a.printTable([]string{"JOB", "STATE", "CALLS", "COST", "RESULT"}, rows); err != nil {
 		return err
 	}
 	b := snap.Budget

@@ -62,5 +62,8 @@ func (a *app) printSwept(swept *job.Swept) error {
 		a.notef("%s: %s", w.JobID, w.Reason)
 	}
 	_, err := fmt.Fprintf(a.stdout, "%s removed, %d refused, %d skipped\n", plural(counts["removed"], "worktree"), counts["refused"], counts["skipped"])
+	if len(swept.Refused) > 0 {
+		a.notef("To discard what those hold, add --force.")
+	}
 	return err
 }

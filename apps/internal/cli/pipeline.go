@@ -86,7 +86,7 @@ func (v *pipelineVerb) outputFlags() *cobra.Command {
 func (a *app) pipelineRun() *cobra.Command {
 	var submit bool
 	cmd := a.newPipelineVerb(&cobra.Command{
-		Use: "run FILE", Short: "Work on the rows that need it, and write the output. Run it again to resume",
+		Use: "run FILE", Short: "Work on the rows that need it, and write the output. Run it again to resume", SuggestFor: []string{"resume"},
 		Example: "  llm-kit pipeline run triage.yaml --model ollama/llama3.2 --limit 100",
 	}, func(v *pipelineVerb, ctx context.Context) error {
 		if submit {
@@ -141,12 +141,14 @@ func (v *pipelineVerb) withParts(ctx context.Context, use any) error {
 		if _, err := registry.Resolve(v.models); err != nil {
 			return nil, exit(exitUsage, fmt.Errorf("--model: %w", err))
 		}
-		return v.settings.LoadPipeline(registry, v.path, env.AnchorModels(registry, env.Dir, v.models))
+		p, err := v.settings.LoadPipeline(registry, v.path, env.AnchorModels(registry, env.Dir, v.models))
+		return p, explainFile("pipeline", v.path, err)
 	})
 }
 
 // look reports on a pipeline. Before its first run there is no store, and it leaves none.
 func (v *pipelineVerb) look(ctx context.Context) error {
+	given := v.settings
 	if v.settings.LacksStore() {
 		dir, err := os.MkdirTemp("", "llm-kit-plan-")
 		if err != nil {
@@ -162,9 +164,22 @@ func (v *pipelineVerb) look(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		v.noteExcess(report)
+		if errors.Is(report.Obstacle, pipeline.ErrNoRecord) {
+			defer v.notef("%s", v.whereElse(ctx, given))
+		} else {
+			v.noteExcess(report)
+		}
 		return v.printReport(p, report)
 	})
+}
+
+// whereElse points to the store that may have written the output, since the usual
+// reason for one without a record is that the user is in another directory.
+func (v *pipelineVerb) whereElse(ctx context.Context, given wire.Settings) string {
+	if other := given.NearbyStore(ctx, filepath.Dir(given.Env.Abs(given.Env.Dir, v.path))); other != "" {
+		return fmt.Sprintf("If it was written from another directory: %s --store %s", v.again(v.cmd.Name()), shellWord(other))
+	}
+	return "If it was written from another directory, run this there, or name that store with --store."
 }
 
 // work makes one pass, with progress and signals.
@@ -174,6 +189,7 @@ func (v *pipelineVerb) work(ctx context.Context) error {
 		v.progress.say("Letting the running rows finish. Press Ctrl-C again to abandon them.")
 	})
 	defer release()
+	v.watchModels()
 	begun := false
 	v.pass.Drain, v.pass.Failed, v.pass.Say = drain, v.failed, v.progress.say
 	v.pass.Started = func(s pipeline.Start) {
@@ -189,20 +205,29 @@ func (v *pipelineVerb) work(ctx context.Context) error {
 		report, err := runner.Run(ctx, p, v.pass)
 		v.progress.stop()
 		switch {
+		case errors.Is(err, pipeline.ErrNoRecord):
+			return fmt.Errorf("%w.\n%s\nOr to replace it, keeping a backup but none of its answers or edits: %s --overwrite", err, v.whereElse(ctx, v.settings), v.again(v.cmd.Name()))
 		case errors.Is(err, pipeline.ErrWouldLose):
 			return fmt.Errorf("%w.\nTo replace it all the same, keeping a backup: %s --overwrite", err, v.again(v.cmd.Name()))
 		case report == nil && ctx.Err() != nil:
 			return exit(exitInterrupted, nil)
 		case report == nil && begun:
-			return fmt.Errorf("%w\nTo go on: %s", err, v.again(v.cmd.Name()))
+			return v.withWayOn(ctx, err)
 		case report == nil:
 			return err
 		}
 		if printErr := v.printReport(p, report); err != nil || printErr != nil {
-			return fmt.Errorf("%w\nTo go on: %s", errors.Join(err, printErr), v.again(v.cmd.Name()))
+			return v.withWayOn(ctx, errors.Join(err, printErr))
 		}
+		v.noteRemedies(ctx)
 		return v.finish(report)
 	})
+}
+
+// withWayOn adds to the error that stopped a run what to mend, and then how to go on.
+func (v *pipelineVerb) withWayOn(ctx context.Context, err error) error {
+	steps := append(v.settings.Remedies.Take(ctx), "To go on: "+v.again(v.cmd.Name()))
+	return fmt.Errorf("%w\n%s", err, strings.Join(steps, "\n"))
 }
 
 func (v *pipelineVerb) start(s pipeline.Start) {

@@ -38,6 +38,9 @@ func (v *pipelineVerb) printReport(p *pipeline.Pipeline, report *pipeline.Report
 			rows.Total, rows.Fresh, rows.Stale, rows.Missing, rows.Edited)})
 	} else {
 		lines = append(lines, [2]string{"Rows", fmt.Sprintf("%d: %d ok, %d failed, %d pending", rows.Total, rows.OK, rows.Failed, rows.Pending)})
+		if rows.Edited > 0 {
+			lines = append(lines, [2]string{"Edits", "kept in " + plural(rows.Edited, "row")})
+		}
 	}
 	if report.Forecast.Calls > 0 || v.cmd.Name() == "plan" {
 		lines = append(lines, [2]string{"To do", describeForecast(report.Forecast)})

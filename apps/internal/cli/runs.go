@@ -15,7 +15,7 @@ import (
 func (a *app) runs() *cobra.Command {
 	limit := 20
 	cmd := &cobra.Command{
-		Use: "runs", Short: "List the latest runs in the store", Args: cobra.NoArgs,
+		Use: "runs", Short: "List the latest runs in the store", Args: cobra.NoArgs, SuggestFor: []string{"list", "ls"},
 		Example: "  llm-kit runs --limit 5",
 		RunE: a.withEngine(func(ctx context.Context, engine *durable.Engine, _ []string) error {
 			runs, err := engine.List(ctx, limit)

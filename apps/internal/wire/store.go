@@ -19,7 +19,7 @@ func (s Settings) StorePath() string {
 	if s.SharedStore() {
 		return nameOf(s.namedStore())
 	}
-	return s.Env.Abs(s.Env.Dir, cmp.Or(s.namedStore(), filepath.Join(".llm-kit", "state", "store.db")))
+	return s.Env.Abs(s.Env.Dir, cmp.Or(s.namedStore(), ownStore))
 }
 
 func (s Settings) namedStore() string { return cmp.Or(s.storeURL, s.Store, s.Env.Get("LLM_KIT_STORE")) }
@@ -30,7 +30,11 @@ func openStore(ctx context.Context, s Settings, closers *closers) (store.Store, 
 	}
 	path := s.StorePath()
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && !s.CreateStore {
-		return nil, fmt.Errorf("there is no store at %s: run this where the work was started, or name the store with --store", path)
+		err := fmt.Errorf("there is no store at %s: run this where the work was started, or name the store with --store", path)
+		if other := s.NearbyStore(ctx, s.Env.Dir); other != "" {
+			err = fmt.Errorf("%w\nThere is one at %s", err, other)
+		}
+		return nil, err
 	}
 	if s.CreateStore && s.namedStore() == "" {
 		if err := hideFromGit(filepath.Dir(path)); err != nil {

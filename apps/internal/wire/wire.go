@@ -33,6 +33,8 @@ type Settings struct {
 	storeURL string
 	// CreateStore is for commands that start work. Others need a store to exist.
 	CreateStore bool
+	// Remedies, if set, is attached to the router once that is built.
+	Remedies *Remedies
 }
 
 // Models provides the registry, keys and the call path.
@@ -47,7 +49,7 @@ func Models() fx.Option {
 			return kit.Backends{Keys: keys, Registry: registry, Door: frontdoor.Private(keys), Store: s.StorePath()}
 		},
 		recorder,
-		kit.NewRouter,
+		watchedRouter,
 	))
 }
 
