@@ -45,7 +45,8 @@ func usedSince(start time.Time) use {
 	return use{milliseconds(time.Duration(usage.Utime.Nano() + usage.Stime.Nano())), milliseconds(time.Since(start)), float64(memory.TotalAlloc) / 1000}
 }
 
-// repeat returns the mean of as many calls as fit in a fifth of a second.
+// repeat returns the mean of as many calls as fit in a fifth of a second, and at least
+// three. One before those fills the buffers that are used again.
 func (r *rig) repeat(ctx context.Context, e entry, n int) (mean use, err error) {
 	s := &stage{rig: *r, ctx: ctx, url: "http://127.0.0.1:1/v1"} // No entry calls it.
 	if s.dir, err = os.MkdirTemp(r.dir, ""); err != nil {
@@ -56,10 +57,11 @@ func (r *rig) repeat(ctx context.Context, e entry, n int) (mean use, err error) 
 	if s.err != nil {
 		return mean, s.err
 	}
+	err = call()
 	runtime.GC()
 	start, calls := time.Now(), 0.0
 	before := usedSince(start)
-	for ; err == nil && time.Since(start) < 200*time.Millisecond; calls++ {
+	for ; err == nil && (calls < 3 || time.Since(start) < 200*time.Millisecond); calls++ {
 		err = call()
 	}
 	after := usedSince(start)
