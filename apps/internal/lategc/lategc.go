@@ -1,4 +1,4 @@
-// Package lategc, once imported, puts off a program's first garbage collection
+// Package lategc puts off the first garbage collection of a program that imports it
 // until the heap is 16 MiB. The libraries of llm-kit allocate most of the usual 4 MiB
 // as they start, so every command would begin with a collection, and most need none.
 //
@@ -14,7 +14,7 @@ import (
 // percent scales the size of the heap at the first collection, as it does at later ones.
 const percent = 400
 
-func init() {
+func init() { //nolint:gochecknoinits // By main it would be too late.
 	if os.Getenv("GOGC") != "" {
 		return
 	}
