@@ -43,7 +43,7 @@ func kindOf(document any) (fileschema.Kind, error) {
 		if err == nil {
 			return k, nil
 		}
-		errs = append(errs, fmt.Errorf("as %s: %.200s", k.Name, err))
+		errs = append(errs, fmt.Errorf("as %s: %.200w", k.Name, err))
 	}
 	return fileschema.Kind{}, fmt.Errorf("it fits no schema:\n%w", errors.Join(errs...))
 }

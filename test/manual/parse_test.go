@@ -99,7 +99,7 @@ func TestCommandsParse(t *testing.T) {
 
 func TestAWrongCommandDoesNotParse(t *testing.T) {
 	for _, script := range []string{
-		"llm-kit job run x", "llm-kit jobs start", "llm-kit jobs --nope", "A=1 llm-kit jobs run x --modle m &", "llm-kit ask --budget lots",
+		"llm-kit job run x", "llm-kit jobs start", "llm-kit jobs --nope", "A=1 llm-kit jobs run x --nope m &", "llm-kit ask --budget lots",
 		"llm-kit-server --nope", `eval "$(go run ./tools/nope)"`, "if true",
 	} {
 		if parseScript(t, script) == nil {

@@ -84,7 +84,7 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 
 func TestAWrongExampleDoesNotParse(t *testing.T) {
 	for _, example := range []string{
-		"llm-kit job run jobs.yaml", "llm-kit jobs start jobs.yaml", "llm-kit jobs run", "llm-kit jobs run jobs.yaml --modle x",
+		"llm-kit job run jobs.yaml", "llm-kit jobs start jobs.yaml", "llm-kit jobs run", "llm-kit jobs run jobs.yaml --nope x",
 		"llm-kit jobs --nope", "true | llm-kit ask --budget lots Hello", "x=$(llm-kit ask --allow local --consent Hello)", "llm-kit ask 'Hello",
 	} {
 		if _, err := shown(example); err == nil {
