@@ -78,12 +78,13 @@ func (s *Store) upkeepLock() string { return filepath.Join(s.lockDir(), "upkeep"
 // upkeep does work that may keep the database for longer than [busyWait]. Other
 // writers see its lock, and go on waiting.
 func (s *Store) upkeep(ctx context.Context, work func() error) error {
+	// The mutex comes first, since a writer holds it while it waits for the lock.
+	s.writer.mu.Lock()
+	defer s.writer.mu.Unlock()
 	lock := flock.New(s.upkeepLock())
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return explain(s.path, err)
 	}
-	s.writer.mu.Lock()
-	defer s.writer.mu.Unlock()
 	return explain(s.path, errors.Join(work(), lock.Close()))
 }
 

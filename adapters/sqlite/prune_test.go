@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/llm-kit-go/llm-kit/ports/store"
 	"github.com/llm-kit-go/llm-kit/ports/store/storetest"
@@ -71,6 +72,20 @@ func TestAWriterOutwaitsUpkeep(t *testing.T) {
 		})
 	})
 	if err = errors.Join(err, <-written); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAWriterDoesNotWaitForUpkeepThatWaitsForIt(t *testing.T) {
+	s := mustOpen(t, filepath.Join(t.TempDir(), "store.db"))
+	compacted := make(chan error, 1)
+	// This is where a write stands that has found the database busy.
+	s.writer.mu.Lock()
+	go func() { compacted <- s.Compact(t.Context()) }()
+	time.Sleep(200 * time.Millisecond) // Too short a pause can only make it pass.
+	awaitUpkeep(s.upkeepLock())
+	s.writer.mu.Unlock()
+	if err := <-compacted; err != nil {
 		t.Fatal(err)
 	}
 }
