@@ -11,6 +11,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/adapters/postgres/tickets"
 	"github.com/llm-kit-go/llm-kit/ports/dispatch"
 	"github.com/llm-kit-go/llm-kit/ports/store"
+	"github.com/llm-kit-go/llm-kit/test/internal/clitest"
 	"github.com/llm-kit-go/llm-kit/tools/pgtest"
 )
 
@@ -48,4 +49,44 @@ func TestNoRunIsTakenFromAWorkerThatMayLive(t *testing.T) {
 			return true
 		},
 	}))
+}
+
+func TestALostTicketIsReplacedAndEnded(t *testing.T) {
+	t.Parallel()
+	url := database(t)
+	s := open(t, url)
+	node := dispatch.Node{Name: "n", Runs: 4, Shares: 1, Log: slog.New(slog.DiscardHandler), Work: func(dispatch.Ticket) bool { return true }}
+	ctx, stop := context.WithCancel(t.Context())
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	defer stop()
+	serving.Go(func() {
+		if err := (tickets.Dispatcher{Store: s}).Serve(ctx, node); err != nil {
+			t.Error(err)
+		}
+	})
+	holds := func(sql string) func() bool {
+		return func() (yes bool) {
+			time.Sleep(100 * time.Millisecond)
+			return pgtest.Exec(ctx, url, sql, &yes) == nil && yes
+		}
+	}
+	clitest.Eventually(t, "River has started", holds(`SELECT count(*) > 0 FROM llm_kit.river_queue`))
+
+	// The state of each run's ticket, when it was issued, and when its worker last vouched for it.
+	for run, ticket := range map[string]string{
+		"killed":                      `'running', now() - interval '1 hour', now() - interval '1 hour'`,
+		"killed, and the clock reset": `'running', now() + interval '1 year', now() + interval '1 year'`,
+		"queued, and the clock reset": `'available', now() + interval '1 year', NULL`,
+	} {
+		lease, err := s.Create(ctx, store.Run{ID: run}, store.Facts{})
+		ok(t, err)
+		ok(t, lease.Release())
+		ok(t, pgtest.Exec(ctx, url, `SET search_path = llm_kit;
+			WITH job AS (INSERT INTO river_job (kind, queue, max_attempts, args, state, scheduled_at, attempted_at)
+				VALUES ('ticket', 'runs', 1, '{"run": "`+run+`"}', `+ticket+`) RETURNING id)
+			INSERT INTO orders (run, placed, ticket) SELECT no, false, job.id FROM runs, job WHERE runs.id = '`+run+`'`))
+	}
+	clitest.Eventually(t, "every run has had its turn", holds(`SELECT bool_and(sent = done) FROM llm_kit.orders`))
+	clitest.Eventually(t, "no ticket is running", holds(`SELECT count(*) = 0 FROM llm_kit.river_job WHERE state = 'running'`))
 }

@@ -15,6 +15,8 @@ const (
 	// maxQueued is how many tickets may wait in a lane. The runs behind them get
 	// none yet, so a round costs the same however many those are.
 	maxQueued = 100
+	// discardAfter leaves a worker that had only stalled the time to vouch for its tickets again.
+	discardAfter = 10 * postgres.LeaseTime
 )
 
 // ownerless holds for a run r with no live owner. Unless $1 is true, it must
@@ -23,10 +25,12 @@ const ownerless = `r.lease_until < now() AND ($1 OR r.lease_until = '-infinity')
 
 // unattended selects the due runs of the lanes $2 that need a ticket: those whose
 // own is lost, and the first of those that have none, up to $3 waiting in a lane.
-// A ticket that was fetched is lost once its worker has been silent for $4.
+// A ticket that was fetched is lost once its worker has been silent for $4. So is
+// one that is dated ahead, since the clock was set back and it would wait as long.
 const unattended = `WITH issued AS MATERIALIZED (
 		SELECT run, lane, (SELECT state FROM river_job WHERE id = ticket
-			AND (state = 'available' OR state = 'running' AND attempted_at > now() - $4::interval))
+			AND (state = 'available' AND scheduled_at < now() + $4::interval
+				OR state = 'running' AND attempted_at BETWEEN now() - $4::interval AND now() + $4::interval))
 		FROM orders WHERE sent > done AND lane = ANY ($2) AND ticket IS NOT NULL)
 	SELECT run, lane, r.id, r.epoch > 1 FROM issued, LATERAL (
 		SELECT id, epoch FROM runs r WHERE no = run AND ` + ownerless + ` LIMIT 1) r WHERE state IS NULL
@@ -44,8 +48,8 @@ type dueRun struct {
 }
 
 // repeat does a round of some duty, again and again, until ctx ends.
-func (k *desk) repeat(ctx context.Context, round func(ctx context.Context, takeOver bool) error) {
-	tick := time.NewTicker(issueEvery)
+func (k *desk) repeat(ctx context.Context, every time.Duration, round func(ctx context.Context, takeOver bool) error) {
+	tick := time.NewTicker(every)
 	defer tick.Stop()
 	// After an outage every lease has run out. Owners that are alive get time to
 	// renew theirs, or the answers that they are waiting to record would be lost.
@@ -89,6 +93,20 @@ func (k *desk) issue(ctx context.Context, takeOver bool) error {
 		}
 		return k.insert(ctx, tx, due)
 	})
+}
+
+// discard ends the tickets of workers that have long been silent. River would keep them
+// as running for ever, since a turn has no time limit.
+func (k *desk) discard(ctx context.Context, takeOver bool) error {
+	if !takeOver {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, postgres.LeaseTime/2)
+	defer cancel()
+	_, err := k.pool.Exec(ctx, `UPDATE river_job SET state = 'discarded', finalized_at = now() WHERE id = ANY (ARRAY(
+		SELECT id FROM river_job WHERE state = 'running' AND attempted_at NOT BETWEEN now() - $1::interval AND now() + $1::interval
+		LIMIT 1000 FOR UPDATE SKIP LOCKED))`, discardAfter)
+	return err
 }
 
 func (k *desk) insert(ctx context.Context, tx pgx.Tx, due []dueRun) error {

@@ -83,7 +83,8 @@ func (d Dispatcher) Serve(ctx context.Context, node dispatch.Node) (err error) {
 		},
 		// A turn lasts as long as its run does.
 		JobTimeout: -1, MaxAttempts: 1,
-		FetchCooldown: 10 * time.Millisecond, FetchPollInterval: 500 * time.Millisecond, CompletedJobRetentionPeriod: time.Hour,
+		FetchCooldown: 10 * time.Millisecond, FetchPollInterval: 500 * time.Millisecond,
+		CompletedJobRetentionPeriod: time.Hour, DiscardedJobRetentionPeriod: time.Hour,
 	}); err != nil {
 		return err
 	}
@@ -99,8 +100,9 @@ func (d Dispatcher) Serve(ctx context.Context, node dispatch.Node) (err error) {
 	vouching, stop := context.WithCancel(lasting)
 	duties.Go(func() { k.vouch(vouching) })
 	// Looking at a repository is slow, and must not hold up other runs.
-	duties.Go(func() { k.repeat(ctx, k.adopt) })
-	k.repeat(ctx, k.issue)
+	duties.Go(func() { k.repeat(ctx, issueEvery, k.adopt) })
+	duties.Go(func() { k.repeat(ctx, postgres.LeaseTime, k.discard) })
+	k.repeat(ctx, issueEvery, k.issue)
 	defer duties.Wait()
 	defer stop()
 	return k.client.Stop(lasting)
