@@ -46,6 +46,10 @@ func (e *Engine) leave(ctx context.Context, id string, status store.Status, reas
 	return errors.Join(err, r.Close())
 }
 
+// MayHaveRival reports whether an earlier owner of the run may have only stalled. It can
+// then still do what it had recorded that it would.
+func (u *Unit) MayHaveRival() bool { return u.run.lease.Lost != nil }
+
 // whileOwned returns a context that ends if another process takes the run, so that
 // calls and commands stop at once and not only at their next write.
 func (r *Run) whileOwned(ctx context.Context) (_ context.Context, stop func()) {

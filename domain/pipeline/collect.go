@@ -73,6 +73,16 @@ func (d *depot) giveUp(t *ticket, why string) error {
 	return d.close(t, nil, nil, nil)
 }
 
+// reorder gives up on a batch, and lets its requests go into another.
+func (d *depot) reorder(ctx context.Context, t *ticket, why string) error {
+	items, err := fetchOne[[]item](ctx, d.session, d.itemsKey(t))
+	if err != nil {
+		return err
+	}
+	d.forget(items)
+	return d.giveUp(t, why)
+}
+
 // check asks the provider about one batch, and takes in its results if it has ended.
 func (d *depot) check(ctx context.Context, t *ticket) error {
 	model, err := d.Registry.Lookup(t.Model)
@@ -94,9 +104,7 @@ func (d *depot) check(ctx context.Context, t *ticket) error {
 		t.cancelled = batcher.Cancel(ctx, t.ID) == nil
 	}
 	if e, ok := errors.AsType[*llm.Error](err); ok && e.Status == notFound && slices.Contains(d.tickets, t) {
-		items, err := fetchOne[[]item](ctx, d.session, d.itemsKey(t))
-		d.forget(items)
-		return cmp.Or(err, d.giveUp(t, "is unknown to the provider"))
+		return d.reorder(ctx, t, "is unknown to the provider")
 	}
 	return err
 }
@@ -114,6 +122,9 @@ func (d *depot) find(ctx context.Context, batcher llm.Batcher, t *ticket) error 
 	}
 	if t.missed = cmp.Or(t.missed, time.Now()); time.Since(t.missed) < settling {
 		return nil
+	}
+	if !t.Tried && d.unit.MayHaveRival() {
+		return d.reorder(ctx, t, "has not reached the provider, but a process that has only stalled could still send it")
 	}
 	items, err := fetchOne[[]item](ctx, d.session, d.itemsKey(t))
 	if err != nil {

@@ -28,6 +28,8 @@ type ticket struct {
 	ID        string    `json:"id,omitempty"`
 	Size      int       `json:"size"`
 	Submitted time.Time `json:"submitted"`
+	// Tried means that the submission has come back, so its sender will send no more.
+	Tried bool `json:"tried,omitempty"`
 	// Run holds the batch's worst case.
 	Run    string          `json:"run"`
 	Model  string          `json:"model"`
@@ -100,18 +102,39 @@ func (d *depot) submit(ctx context.Context, key trayKey) error {
 		return err
 	}
 	id, err := batcher.Submit(ctx, t.Tag, tray.requests)
-	if err == nil {
+	if t.Tried = true; err == nil {
 		d.setbacks = 0
 		d.say("Submitted a batch of %d for step %s: %s.", t.Size, st.ID, id)
-		return d.identify(t, id)
 	}
 	// Unless it was turned away, the ticket stays until the provider says whether it has the batch.
+	var unrecorded error
 	if e, ok := errors.AsType[*llm.Error](err); ok && e.Unbilled {
-		if err := d.close(t, tray.items, nil, nil); err != nil {
-			return err
-		}
+		unrecorded = d.close(t, tray.items, nil, nil)
+	} else if unrecorded = d.identify(t, id); unrecorded != nil {
+		d.disown(ctx, batcher, t)
+	}
+	if unrecorded != nil || err == nil {
+		return unrecorded
 	}
 	return d.setBack(ctx, t, err)
+}
+
+// disown cancels a batch that went out after another owner of the run had given up
+// on it, and whose results no one will take. If that fails, its worst case is still held.
+func (d *depot) disown(ctx context.Context, batcher llm.Batcher, t *ticket) {
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer stop()
+	open, err := d.openBatches(ctx)
+	if err != nil || slices.ContainsFunc(open, func(o *ticket) bool { return o.Tag == t.Tag }) {
+		return
+	}
+	id := t.ID
+	if id == "" {
+		id, _ = batcher.Find(ctx, t.Tag, t.Size, t.Submitted)
+	}
+	if id != "" {
+		_ = batcher.Cancel(ctx, id)
+	}
 }
 
 // setBack decides what follows when a provider does not take a batch.
