@@ -79,10 +79,14 @@ func (s *Store) Create(ctx context.Context, run store.Run, first store.Facts) (s
 
 // Claim implements [store.Store].
 func (s *Store) Claim(ctx context.Context, run string) (store.Lease, error) {
-	epoch, err := value[int64](ctx, s, `WITH claimed AS (
+	// An owner that did not let go may be cut off, and yet to hear that its last write committed.
+	epoch, err := value[int64](ctx, s, `WITH free AS (
+			SELECT no, last_write, lease_until FROM runs WHERE id = $1 AND (lease_until < now() OR last_write = $3) FOR UPDATE),
+		remembered AS (INSERT INTO past_writes (mark) SELECT last_write FROM free WHERE lease_until > '-infinity' ON CONFLICT DO NOTHING),
+		claimed AS (
 			UPDATE runs SET epoch = epoch + 1, lease_until = now() + $2::interval, last_write = $3, funded = 0,
 				cap = coalesce((SELECT cap FROM runs p WHERE p.no = runs.parent), cap)
-			WHERE id = $1 AND (lease_until < now() OR last_write = $3) RETURNING epoch)
+			WHERE no = (SELECT no FROM free) RETURNING epoch)
 		SELECT coalesce((SELECT epoch FROM claimed), -1) FROM runs WHERE id = $1`, plain(run), LeaseTime, rand.Text())
 	switch {
 	case err != nil:

@@ -58,7 +58,9 @@ func (s *Store) Delete(ctx context.Context, run string, epoch int64, values stor
 // back to the system: that would lock every worker out for longer than its lease.
 func (s *Store) Compact(ctx context.Context) error {
 	return s.persist(ctx, func(ctx context.Context) error {
-		_, err := s.pool.Exec(ctx, `DELETE FROM charges WHERE NOT EXISTS (SELECT FROM runs WHERE no = run)`)
+		// No write is tried for anywhere near a week.
+		_, err := s.pool.Exec(ctx, `DELETE FROM charges WHERE NOT EXISTS (SELECT FROM runs WHERE no = run);
+			DELETE FROM past_writes WHERE at < now() - interval '1 week'`)
 		if err == nil {
 			_, err = s.pool.Exec(ctx, `VACUUM runs, units, records, events, cancels, interrupts, totals, orders, kept, charges`)
 		}

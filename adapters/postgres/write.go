@@ -29,8 +29,12 @@ func (s *Store) Append(ctx context.Context, batch []store.Write) error {
 			return s.explain(err)
 		}
 	}
-	stale, err := value[int](ctx, s, `SELECT append($31, $32, $33, `+factsRow+`)`, facts.args(rand.Text(), ids, epochs)...)
-	if stale > 0 {
+	token, tries, stale := rand.Text(), 0, 0
+	err := s.persist(ctx, func(ctx context.Context) error {
+		tries++
+		return s.pool.QueryRow(ctx, `SELECT append($31, $32, $33, $34, `+factsRow+`)`, facts.args(token, tries > 1, ids, epochs)...).Scan(&stale)
+	})
+	if err == nil && stale > 0 {
 		by := owner{ids[stale-1], epochs[stale-1]}
 		s.leases.lose(by)
 		return s.explain(by.fenced())

@@ -3,16 +3,13 @@ package server
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"maps"
 	"math"
-	"net"
 	"net/http"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -187,46 +184,4 @@ func (r *trial) cutConnections() {
 	r.relay.cuts.Store(10)
 	r.model.allow(r.stretch)
 	clitest.Eventually(r.T, "the connections are cut", func() bool { return r.relay.cuts.Load() <= 0 })
-}
-
-// relay stands between workers and PostgreSQL. While cuts is above zero, it drops a
-// connection in place of the reply to an append.
-type relay struct {
-	net.Listener
-	cuts atomic.Int64
-}
-
-func newRelay(t *testing.T, database string) *relay {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	ok(t, err)
-	t.Cleanup(func() { _ = listener.Close() })
-	r := &relay{Listener: listener}
-	go func() {
-		for client, err := r.Accept(); err == nil; client, err = r.Accept() {
-			go func() {
-				defer client.Close()
-				if server, err := new(net.Dialer).DialContext(t.Context(), "tcp", database); err == nil {
-					r.carry(client, server)
-				}
-			}()
-		}
-	}()
-	return r
-}
-
-func (r *relay) carry(client, server net.Conn) {
-	defer server.Close()
-	go func() {
-		_, _ = io.Copy(server, client)
-		_ = server.Close()
-	}()
-	// A row of one column that holds a zero of four bytes, which is how an append succeeds.
-	const appended = "D\x00\x00\x00\x0e\x00\x01\x00\x00\x00\x04\x00\x00\x00\x00"
-	for buffer := make([]byte, 32<<10); ; {
-		n, err := server.Read(buffer)
-		if err != nil || r.cuts.Load() > 0 && strings.Contains(string(buffer[:n]), appended) && r.cuts.Add(-1) >= 0 {
-			return
-		}
-		_, _ = client.Write(buffer[:n])
-	}
 }
