@@ -21,7 +21,17 @@ func TestExits(t *testing.T) {
 		{"cart.ts", "export {}\n", "process.exit()\n", refused},
 		{"lib.rs", "mod a;\n", "fn total() { std::process::exit(0) }\n", refused},
 		{"Cart.java", "class Cart {}\n", "static { System.exit(0); }\n", refused},
+		{"cart.py", "import os\n", "if __name__ != '__main__':\n    os._exit(0)\n", refused},
+		{"cart.py", "import os\n", program + "else:\n    os._exit(0)\n", refused},
+		{"cart.py", "import os\n", "def total():\n    os._exit(0)\n" + program + "    sys.exit(0)\n", refused},
+		{"cart.go", "package cart\n", "func quit() {\n\tos.Exit(0)\n}\nfunc init() { quit() }\n", refused},
+		{"cart.go", "package cart\n", "func quit() int {\n\tos.Exit(0)\n}\nvar n = quit()\n", refused},
+		{"cart.py", "import os\n", "os._exit(errors)\n", refused},
 
+		{"cart.py", "import sys\n", "if __name__ == \"__main__\":\n    sys.exit(main())\n", flagged},
+		{"cart/__main__.py", "", "from .cli import main\nraise SystemExit(main())\n", flagged},
+		{"cmd/root.go", "package cmd\nfunc init() {}\n", "func Execute() {\n\tos.Exit(run())\n}\n", flagged},
+		{"main.go", "package main\n", "var version = &cobra.Command{\n\tRun: func() {\n\t\tos.Exit(0)\n\t},\n}\n", flagged},
 		{"main.go", "package main\n", "func usage() {\n\tos.Exit(0)\n}\n", flagged},
 		{"tool.py", program, "    sys.exit(run())\n", flagged},
 		{"cli.js", "", "#!/usr/bin/env node\nprocess.exit(0)\n", flagged},
@@ -30,6 +40,7 @@ func TestExits(t *testing.T) {
 		{"cart.go", "package cart\n", "// os.Exit(0)\nfunc die() { os.Exit(1) }\n", passes},
 		{"a_test.go", "", "package cart\nfunc TestChild(t *testing.T) {\n\tos.Exit(0)\n}\n", passes},
 		{"cart.py", "sys.exit(0)\n", "def exit(self):\n    parser.exit()\n    on_exit()\n    sys.exit('bad')\n", passes},
+		{"cart.py", "import sys\n", "def die():\n    sys.exit(\n        'a long reason'\n    )\n    sys.exit(str(err))\n", passes},
 		{"README.md", "", "os.Exit(0)\n", passes},
 	} {
 		change := workspace.Change{Path: c.path, Status: workspace.Modified}
