@@ -135,14 +135,21 @@ func encodings(value string) []string {
 // isStandIn reports whether value is what people set where no key is needed, or
 // a default that is also an everyday word.
 func isStandIn(value string) bool {
-	switch strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(value)) {
+	bare := strings.NewReplacer("-", "", "_", "", " ", "", "<", "", ">", "").Replace(strings.ToLower(value))
+	switch bare {
 	case "dummy", "dummykey", "placeholder", "empty", "none", "null", "unused", "anything", "test", "local",
 		"nokey", "noauth", "notneeded", "notrequired", "nokeyneeded", "nokeyrequired", "sknokeyrequired",
 		"apikey", "yourapikey", "yourapikeyhere", "password", "postgres",
 		"ollama", "lmstudio", "vllm", "llama.cpp", "llamacpp":
 		return true
 	}
-	return false
+	// An example file's placeholder, which a model may rightly write into another.
+	words := strings.TrimPrefix(bare, "sk")
+	if strings.Trim(words, "abcdefghijklmnopqrstuvwxyz") != "" {
+		return false
+	}
+	return strings.Trim(words, "x") == "" || strings.HasPrefix(words, "notneeded") ||
+		strings.HasPrefix(words, "your") && slices.ContainsFunc([]string{"key", "token", "here"}, func(end string) bool { return strings.HasSuffix(words, end) })
 }
 
 // span is the place of a secret.

@@ -36,6 +36,20 @@ func ExampleRedactor_Value() {
 	// Output: map[argv:[deploy --token [REDACTED]] headers:map[X-Api-Key:[REDACTED]] usage:map[input_tokens:12]]
 }
 
+func TestAPlaceholderFromAnExampleFileIsNoKey(t *testing.T) {
+	for value, isKey := range map[string]bool{
+		"your_openai_api_key_here": false, "sk-your-api-key-here": false, "<your-anthropic-key>": false,
+		"sk-xxxxxxxxxxxxxxxxxxxx": false, "not-needed-for-local-models": false, "YOUR_OPENROUTER_TOKEN": false,
+		"your-key-8f3Kq92LmZx7": true, "correct-horse-battery-staple": true, "sk-xxxxxxxxq9Lm2ZxxK7": true,
+	} {
+		r := redact.New()
+		r.Add(value)
+		if line := "KEY=" + value; (r.Known(line) != line) != isKey {
+			t.Errorf("Known(%q) = %q", line, r.Known(line))
+		}
+	}
+}
+
 func TestAddedValues(t *testing.T) {
 	const long = `p@ss/w"ord <with> 16+ bytes`
 	r := redact.New()
