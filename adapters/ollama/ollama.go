@@ -8,6 +8,7 @@ import (
 	"iter"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/llm-kit-go/llm-kit/adapters/internal/httpcall"
@@ -40,8 +41,8 @@ func (m *Model) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Event
 		for ev, err := range m.own.Stream(ctx, req) {
 			switch e, _ := errors.AsType[*llm.Error](err); {
 			case e == nil:
-			case e.Unbilled && (e.Status == http.StatusNotFound || e.Status == http.StatusMethodNotAllowed):
-				m.compatible.Stream(ctx, req)(yield) // A proxy may pass on only those routes.
+			case e.Unbilled && isClosedRoute(e.Status):
+				m.compatible.Stream(ctx, req)(yield)
 				return
 			case e.Kind == llm.ContextLength:
 				e.Message += ": give the model's registry entry a larger context_window"
@@ -51,6 +52,11 @@ func (m *Model) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Event
 			}
 		}
 	}
+}
+
+// isClosedRoute reports whether a status may be that of a proxy which passes on only the compatible routes.
+func isClosedRoute(status int) bool {
+	return slices.Contains([]int{http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, status)
 }
 
 // Models lists the server's models.

@@ -83,3 +83,22 @@ func TestAReplyThatIsNotWholeFails(t *testing.T) {
 		}
 	}
 }
+
+func TestAProxyThatPassesOnlyTheCompatibleRoutes(t *testing.T) {
+	for _, status := range []int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusForbidden, http.StatusNotImplemented} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != "/llm/v1/chat/completions" {
+				http.Error(w, http.StatusText(status), status)
+				return
+			}
+			_, _ = io.WriteString(w, wiretest.Chat().Text("Hello")+wiretest.Chat().Done())
+		}))
+		t.Cleanup(server.Close)
+		ep := wiretest.Endpoint("ollama")
+		ep.BaseURL = server.URL + "/llm/v1/"
+		resp, err := llm.Drain(ollama.New(ep).Stream(t.Context(), llm.Request{Messages: []*llm.Message{llm.UserText("hi")}}))
+		if err != nil || resp.Message.Text() != "Hello" {
+			t.Errorf("after %d: %+v, %v", status, resp, err)
+		}
+	}
+}
