@@ -181,7 +181,7 @@ func (w *walk) compare(ctx context.Context, tree string) (*Change, error) {
 
 // protected says which files the checks rest on.
 func (w *walk) protected(ctx context.Context) protect.Rules {
-	rules := protect.Rules{Tests: len(w.Workflow.Verify) > 0 && !w.Workflow.EditsTests, Globs: w.Workflow.Protect, Dir: "."}
+	rules := protect.Rules{Tests: len(w.Workflow.Verify) > 0 && !w.Workflow.EditsTests, MayAddTests: true, Globs: w.Workflow.Protect, Dir: "."}
 	base := protect.InTree(ctx, w.repo, w.Worktree.Base)
 	for _, argv := range w.Workflow.Verify {
 		rules.Runs = append(rules.Runs, protect.Runs(argv, ".", base)...)

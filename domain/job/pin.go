@@ -102,7 +102,7 @@ func (s *survey) lookAtRepository(ctx context.Context, t *task) (err error) {
 	if err != nil {
 		return err
 	}
-	t.rules = protect.Rules{Tests: len(t.Contract.Command) > 0, Globs: t.Protect, Dir: t.repo.Subdir()}
+	t.rules = protect.Rules{Tests: len(t.Contract.Command) > 0, MayAddTests: !t.Prove, Globs: t.Protect, Dir: t.repo.Subdir()}
 	t.rules.Runs, _ = cached(s.runs, fmt.Sprintf("%s %q %q", t.base, t.checkDir, t.Contract.Command), func() ([]string, error) {
 		return protect.Runs(t.Contract.Command, t.checkDir, func(name string) ([]byte, bool) {
 			if _, tracked := slices.BinarySearch(paths, name); !tracked {

@@ -25,6 +25,8 @@ type Rules struct {
 	Runs []string
 	// Tests covers the tests that exist, and the settings of test runners.
 	Tests bool
+	// MayAddTests lets a file that only Tests covers gain whole new tests.
+	MayAddTests bool
 	// Globs cover more, or with a leading ! exempt. The last that matches decides.
 	Globs []string
 	// Dir is where a glob with a slash in it starts, unless it starts with one.
@@ -36,11 +38,17 @@ func (r Rules) Violations(changes []workspace.Change, before, after Source) (pat
 	for _, c := range changes {
 		// A file that takes over the running of the tests is no new test, but a change to the old ones.
 		added := c.Status == workspace.Added && !takesOverTests(c.Path, after)
-		if r.covers(c.Path, added) && !r.sameScripts(c.Path, before, after) {
+		if r.covers(c.Path, added) && !r.sameScripts(c.Path, before, after) && !r.keepsItsTests(c, before, after) {
 			paths = append(paths, c.Path)
 		}
 	}
 	return paths
+}
+
+func (r Rules) keepsItsTests(c workspace.Change, before, after Source) bool {
+	_, said := r.byGlob(c.Path)
+	return r.MayAddTests && c.Status == workspace.Modified && !said && !slices.Contains(r.Runs, c.Path) && !isRunnerConfig(c.Path) &&
+		onlyGainsTests(c.Path, before, after)
 }
 
 func (r Rules) covers(name string, added bool) bool {
