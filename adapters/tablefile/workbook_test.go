@@ -86,3 +86,18 @@ func TestSeveralSheetsNeedAName(t *testing.T) {
 	f.Sheet = "second"
 	equal(t, tabletest.Texts(t, f), [][]string{{"two"}})
 }
+
+func TestASheetWithANameThatExcelForbidsIsNotPassedOver(t *testing.T) {
+	const long = "Customer feedback, first quarter of the year" // As openpyxl allows.
+	f := workbook(t, func(b *excelize.File) error {
+		_, err := b.NewSheet("Notes")
+		err = errors.Join(err, b.SetCellStr(sheet, "A1", "text"), b.SetCellStr("Notes", "A1", "note"))
+		b.WorkBook.Sheets.Sheet[0].Name = long
+		return err
+	})
+	if _, err := rowsOf(t, f); err == nil || !strings.Contains(err.Error(), long) || !strings.Contains(err.Error(), "rename") {
+		t.Errorf("error = %v", err)
+	}
+	f.Sheet = "Notes"
+	equal(t, tabletest.Texts(t, f), [][]string{{"note"}})
+}

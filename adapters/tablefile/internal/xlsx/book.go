@@ -143,8 +143,8 @@ func (b *book) choose(name string) (string, error) {
 		return sheets[i], nil
 	}
 	var withData []string
-	for _, sheet := range sheets {
-		if visible, _ := b.GetSheetVisible(sheet); !visible { // A name that it refuses is no sheet that it could read.
+	for i, sheet := range sheets {
+		if state := b.WorkBook.Sheets.Sheet[i].State; state != "" && state != "visible" {
 			continue
 		}
 		if has, err := b.hasData(sheet); err != nil {

@@ -38,6 +38,9 @@ func (b *book) sheet(name string) (s *Sheet, err error) {
 	if b.sheets[name] == nil {
 		return nil, damaged(fmt.Errorf("its sheet %q is missing", name))
 	}
+	if _, err := b.GetSheetVisible(name); err != nil { // It fails only for the name.
+		return nil, fmt.Errorf("rename its sheet %q: %w", name, err)
+	}
 	s = &Sheet{book: b}
 	if s.tags, err = openPart(b.sheets[name]); err != nil {
 		return nil, err
