@@ -14,7 +14,9 @@ import (
 // as "file" means nothing to the provider: a call's arguments, schemas and labels.
 var freeForm = []string{
 	"input", "parameters", "input_schema", "schema", "metadata",
-	"output_schema", "arguments", "action", "operation", "client_metadata", "chat_template_kwargs", "structured_outputs",
+	"input_examples[]", "output_schema", "arguments", "action", "operation", "client_metadata", "chat_template_kwargs", "structured_outputs",
+	// The SDKs leave these in a reply that they have parsed, and clients send it back whole.
+	"parsed", "parsed_arguments", "parsed_output",
 }
 
 // Unbounded says what within the request, passed on as it is, could cost more than

@@ -42,13 +42,14 @@ func freeAtAnyValue(name string) bool {
 	// What is written within the output cap.
 	case "reasoning_effort", "reasoning_format", "include_reasoning", "thinking", "thinkingConfig", "thinking_token_budget", "verbosity",
 		"response_format", "text", "output_config", "output_format", "structured_outputs", "grammar",
-		"responseMimeType", "responseSchema", "responseJsonSchema", "tool_choice", "toolConfig", "function_call", "parallel_tool_calls":
+		"responseMimeType", "responseSchema", "responseJsonSchema", "tool_choice", "toolConfig", "function_call", "parallel_tool_calls",
+		"max_tool_calls":
 	// How the reply comes.
 	case "stream", "stream_options", "tool_stream", "include", "usage", "logprobs", "top_logprobs", "responseLogprobs", "diagnostics",
-		"encoding_format", "dimensions", "skip_special_tokens":
+		"encoding_format", "dimensions", "input_type", "output_dimension", "skip_special_tokens":
 	// Labels.
 	case "user", "user_id", "metadata", "client_metadata", "safety_identifier", "session_id", "request_id", "trace", "store",
-		"prompt_cache_key", "prompt_cache_retention", "cache_salt", "cache_prompt":
+		"prompt_cache_key", "prompt_cache_retention", "cache_salt", "cache_prompt", "keep_alive":
 	default:
 		return false
 	}

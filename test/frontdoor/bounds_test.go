@@ -83,6 +83,23 @@ func TestACapRefusesWhatCostsMoreThanItsSize(t *testing.T) {
 		`{"role":"user","content":[{"type":"tool_result","tool_use_id":"c","content":"none"}]}]`).is(200)
 }
 
+func TestACapTakesWhatTheSDKsSend(t *testing.T) {
+	t.Parallel()
+	d := start(t, newProject(t, everyDialect(modelserver.Start(t, modelserver.Say("ok")).URL)...))
+	key := d.newKey("app", "--total-cap", "1")
+	const hello, ticket = `{"role":"user","content":"hello"}`, `{"type":"bug"}`
+	for _, c := range []struct{ dialect, fields string }{
+		// A reply of an SDK's parse method, appended to the conversation.
+		{"chat", `"messages":[` + hello + `,{"role":"assistant","content":"{}","parsed":` + ticket + `},` + hello + `]`},
+		{"chat", `"messages":[` + hello + `,{"role":"assistant","tool_calls":[{"id":"c","type":"function",` +
+			`"function":{"name":"file","arguments":"{}","parsed_arguments":` + ticket + `}}]},{"role":"tool","tool_call_id":"c","content":"filed"}]`},
+		{"messages", `"messages":[` + hello + `],"tools":[{"name":"file","input_schema":{"type":"object"},"input_examples":[` + ticket + `]}]`},
+		{"responses", `"input":"hello","max_tool_calls":3`},
+	} {
+		d.send(key, paths[c.dialect], `{"model":"`+c.dialect+`",`+c.fields+`}`).is(200)
+	}
+}
+
 func TestACapHoldsOpenRouterToAPrice(t *testing.T) {
 	t.Parallel()
 	server := modelserver.Start(t, modelserver.Say("ok"))

@@ -31,6 +31,7 @@ func Object(dst Members, data []byte, visit Visitor) (Members, error) {
 func Array(data []byte) (Members, error) { return (&scanner{data: data}).scan('[') }
 
 // Walk visits a value that has been scanned, but not the objects in fields with one of the opaque names.
+// A name that ends in [] stands for a field's array.
 func Walk(value []byte, visit Visitor, opaque ...string) {
 	s := scanner{data: value, visit: visit, walking: true, opaque: opaque}
 	s.value(s.peek(), 0)
@@ -115,7 +116,7 @@ func (s *scanner) member(named bool, depth int) bool {
 		s.at++
 		first = s.peek()
 	}
-	if s.walking && first == '{' && slices.Contains(s.opaque, string(name)) {
+	if s.walking && s.isOpaque(name, first) {
 		return s.passOver(depth)
 	}
 	from := s.at
@@ -138,6 +139,10 @@ func (s *scanner) passOver(depth int) bool {
 	found := s.container(depth + 1)
 	s.visit = visit
 	return found
+}
+
+func (s *scanner) isOpaque(name []byte, first byte) bool {
+	return first == '{' && slices.Contains(s.opaque, string(name)) || first == '[' && slices.Contains(s.opaque, string(name)+"[]")
 }
 
 func (s *scanner) value(first byte, depth int) bool {
