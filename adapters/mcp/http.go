@@ -17,6 +17,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/llm-kit-go/llm-kit/adapters/internal/netguard"
+	"github.com/llm-kit-go/llm-kit/ports/llm"
 	"github.com/llm-kit-go/llm-kit/ports/secret"
 	"github.com/llm-kit-go/llm-kit/ports/toolserver"
 )
@@ -72,7 +73,7 @@ func (c Connector) guardedDial(host string, allowPrivate bool) netguard.DialFunc
 	dialer := netguard.Dialer{Resolver: c.Resolver, Dial: c.Dial, Permit: netguard.Public}
 	rule := "a private or special-use address, and private networks are not allowed for this server"
 	switch {
-	case toolserver.Loopback(host):
+	case llm.IsLoopback(host):
 		// Plain HTTP is allowed here only because it stays on this machine.
 		dialer.Permit, rule = netip.Addr.IsLoopback, "which is not a loopback address"
 	case allowPrivate:

@@ -67,7 +67,7 @@ func checkAddress(address string) error {
 		return errors.New("it must look like https://example.com/v1")
 	case u.User != nil || strings.ContainsAny(address, "?#"):
 		return errors.New("it must have no user, query or fragment: a key goes where credentialRef says")
-	case u.Scheme == "http" && !toolserver.Loopback(u.Hostname()):
+	case u.Scheme == "http" && !llm.IsLoopback(u.Hostname()):
 		return errors.New("it must be HTTPS, unless its host is localhost or a loopback address")
 	}
 	return nil

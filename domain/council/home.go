@@ -81,10 +81,9 @@ func (d *definition) findHome(ctx context.Context, s store.Reader, run string) e
 // PlaceOf returns a stored run's project and worktree. The worktree may not have been
 // made, and has no Dir if no worker ever took the run.
 func PlaceOf(ctx context.Context, s store.Reader, run store.Run) (root string, w workspace.Worktree, err error) {
-	var d definition
-	if err := json.Unmarshal(run.Definition, &d); err != nil {
-		return "", w, fmt.Errorf("run %s: its definition is damaged: %w", run.ID, err)
+	d, err := readDefinition(ctx, s, run)
+	if err != nil {
+		return "", w, err
 	}
-	err = d.findHome(ctx, s, run.ID)
-	return d.Root, d.Worktree, err
+	return d.Root, d.Worktree, nil
 }

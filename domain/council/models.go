@@ -12,7 +12,6 @@ import (
 	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 	"github.com/llm-kit-go/llm-kit/ports/secret"
-	"github.com/llm-kit-go/llm-kit/ports/toolserver"
 )
 
 // Alias is a list of models to try in order. Its JSON form is a stored format.
@@ -80,7 +79,7 @@ func (c Candidate) Entry() route.Entry {
 		if version := map[llm.Dialect]string{llm.DialectMessages: "/v1", llm.DialectGemini: "/v1beta"}[e.Dialect]; !strings.HasSuffix(e.BaseURL, version) {
 			e.BaseURL += version
 		}
-		e.PublicOnly = !p.Private && p.Elsewhere() && !toolserver.Loopback(hostOf(p.BaseURL))
+		e.PublicOnly = !p.Private && p.Elsewhere() && !llm.IsLoopback(hostOf(p.BaseURL))
 	}
 	if p.Credential != "" {
 		e.KeyEnv, e.KeyRef = "", p.Credential
@@ -117,7 +116,7 @@ func (p *Provider) exposure() string {
 	switch {
 	case p.Diverts():
 		return fmt.Sprintf("Provider %s sends prompts, files and your credential %s to %s.", p.ID, p.Credential, address)
-	case p.Elsewhere() && !toolserver.Loopback(hostOf(address)):
+	case p.Elsewhere() && !llm.IsLoopback(hostOf(address)):
 		return fmt.Sprintf("Provider %s sends prompts and files to %s.", p.ID, address)
 	}
 	return ""

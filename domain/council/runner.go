@@ -15,6 +15,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/ports/money"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox"
+	"github.com/llm-kit-go/llm-kit/ports/store"
 	"github.com/llm-kit-go/llm-kit/ports/toolserver"
 	"github.com/llm-kit-go/llm-kit/ports/workspace"
 )
@@ -209,12 +210,20 @@ func (r *Runner) load(ctx context.Context, id string) (*session, error) {
 	if run.Kind != Kind {
 		return nil, fmt.Errorf("run %s is of kind %s, not a council's", id, run.Kind)
 	}
+	d, err := readDefinition(ctx, r.Engine.Store(), run)
+	if err != nil {
+		return nil, err
+	}
+	return r.newSession(id, d), nil
+}
+
+// readDefinition decodes a run's definition, and adds the home that a worker gave it.
+func readDefinition(ctx context.Context, s store.Reader, run store.Run) (*definition, error) {
 	var d definition
 	if err := json.Unmarshal(run.Definition, &d); err != nil {
-		return nil, fmt.Errorf("run %s: its definition is damaged: %w", id, err)
+		return nil, fmt.Errorf("run %s: its definition is damaged: %w", run.ID, err)
 	}
-	s := r.newSession(id, &d)
-	return s, d.findHome(ctx, r.Engine.Store(), id)
+	return &d, d.findHome(ctx, s, run.ID)
 }
 
 // Cancel ends a run for good, whichever process works on it. Its worktree stays.

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 	"sync"
 	"time"
@@ -38,11 +37,8 @@ type FailedRow struct {
 
 // ReadBulletin returns a run's latest bulletin, which is zero before its first.
 func ReadBulletin(ctx context.Context, s store.Reader, run string) (b Bulletin, err error) {
-	bodies, err := s.Values(ctx, bulletinKey(run))
-	if err != nil || bodies[0] == nil {
-		return b, err
-	}
-	return b, json.Unmarshal(bodies[0], &b)
+	_, err = loadJSON(ctx, s, bulletinKey(run), &b)
+	return b, err
 }
 
 func bulletinKey(run string) string { return "bulletin/" + run }

@@ -2,7 +2,6 @@ package route
 
 import (
 	"encoding/json"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -156,12 +155,7 @@ func (e *Entry) Pool() string {
 	return e.ID
 }
 
-// onLoopback goes by the literal address, since a name can resolve anywhere.
 func (e *Entry) onLoopback() bool {
 	u, err := url.Parse(e.BaseURL)
-	if err != nil {
-		return false
-	}
-	addr, err := netip.ParseAddr(u.Hostname())
-	return err == nil && addr.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
+	return err == nil && llm.IsLoopback(u.Hostname())
 }

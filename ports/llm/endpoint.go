@@ -1,6 +1,10 @@
 package llm
 
-import "time"
+import (
+	"net/netip"
+	"strings"
+	"time"
+)
 
 // Endpoint is all that an HTTP adapter needs to reach one model.
 type Endpoint struct {
@@ -21,6 +25,13 @@ type Endpoint struct {
 	FirstByte time.Duration
 	// Idle limits each later gap in the reply. Zero means 5 minutes.
 	Idle time.Duration
+}
+
+// IsLoopback reports whether a host, as written, is this machine. It resolves
+// nothing, since a name can lead anywhere.
+func IsLoopback(host string) bool {
+	addr, err := netip.ParseAddr(host)
+	return err == nil && addr.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
 // Dialect is a wire format.

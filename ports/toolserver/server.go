@@ -3,11 +3,11 @@ package toolserver
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/llm-kit-go/llm-kit/ports/llm"
 	"github.com/llm-kit-go/llm-kit/ports/secret"
 )
 
@@ -116,7 +116,7 @@ func (h *HTTP) check() error {
 		return errors.New("the URL must hold no user name or password; give a credential reference instead")
 	case strings.Contains(h.URL, "#"):
 		return errors.New("the URL must have no fragment")
-	case u.Scheme == "http" && !Loopback(u.Hostname()):
+	case u.Scheme == "http" && !llm.IsLoopback(u.Hostname()):
 		return errors.New("the URL must be HTTPS, unless its host is localhost or a loopback address")
 	case !h.allowsHost(u.Hostname()):
 		return fmt.Errorf("%q is not among its allowed hosts", u.Hostname())
@@ -129,10 +129,4 @@ func (h *HTTP) allowsHost(host string) bool {
 	return slices.ContainsFunc(h.AllowedHosts, func(allowed string) bool {
 		return strings.EqualFold(strings.Trim(allowed, "[]"), host)
 	})
-}
-
-// Loopback reports whether a host, as written, is this machine.
-func Loopback(host string) bool {
-	addr, err := netip.ParseAddr(host)
-	return err == nil && addr.IsLoopback() || strings.EqualFold(host, "localhost")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/apps/internal/api"
 	"github.com/llm-kit-go/llm-kit/apps/internal/server"
 	"github.com/llm-kit-go/llm-kit/apps/internal/studio"
+	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
 
 func (a *app) studio() *cobra.Command {
@@ -24,7 +25,7 @@ func (a *app) studio() *cobra.Command {
 		Use: "serve", Short: "Serve Studio on this machine, and print the link that signs you in", Args: cobra.NoArgs,
 		Example: "  llm-kit studio serve --open",
 		RunE: func(*cobra.Command, []string) error {
-			if !studio.IsLoopback(host) {
+			if !llm.IsLoopback(host) {
 				return fmt.Errorf("--host %q is not a loopback address: to serve a team, use llm-kit-server", host)
 			}
 			a.settings.CreateStore = true

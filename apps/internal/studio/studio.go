@@ -7,11 +7,12 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
 
 //go:embed pages
@@ -53,7 +54,7 @@ func Guard(next http.Handler, hosts ...string) http.Handler {
 
 		name := (&url.URL{Host: r.Host}).Hostname()
 		switch origin := r.Header.Get("Origin"); {
-		case !IsLoopback(name) && !slices.ContainsFunc(hosts, func(host string) bool { return strings.EqualFold(host, name) }):
+		case !llm.IsLoopback(name) && !slices.ContainsFunc(hosts, func(host string) bool { return strings.EqualFold(host, name) }):
 			http.Error(w, fmt.Sprintf("Studio does not answer to the host %q.", name), http.StatusForbidden)
 		case origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host:
 			http.Error(w, fmt.Sprintf("Studio does not answer the pages of %q.", origin), http.StatusForbidden)
@@ -61,10 +62,4 @@ func Guard(next http.Handler, hosts ...string) http.Handler {
 			next.ServeHTTP(w, r)
 		}
 	})
-}
-
-// IsLoopback reports whether a host's name or address means this machine alone.
-func IsLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
