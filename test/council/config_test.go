@@ -72,7 +72,7 @@ func TestAnExistingProjectWorksUnchanged(t *testing.T) {
 	}
 	r.Write(".agent-kit/orchestrator.json", "\ufeff"+strings.ReplaceAll(config, "\n", "\r\n"))
 	r.Write(".agent-kit/agent-roster.json", string(wide))
-	r.git("commit", "--quiet", "--all", "--message=Council")
+	r.Git("commit", "--quiet", "--all", "--message=Council")
 	r.Run("orchestrate", "validate").Exits(0, `mutationAgents names "gone"`)
 	says(t, r.Run("orchestrate", "plan", "Extend the API", "--format=mermaid").Exits(0).Stdout, "flowchart TD", "qa-engineer writes", "on objection")
 	r.Run("orchestrate", "run", "Extend the API").Exits(3, "no usable container engine", "sandbox.provider")
@@ -81,7 +81,7 @@ func TestAnExistingProjectWorksUnchanged(t *testing.T) {
 	r.Dir = r.Path("agents") // Verbs work from anywhere in the project.
 	run := r.approve(r.do(4, "run", "A rapid look"), council.PlanTier, 0)
 	says(t, r.calls("planner")[0].System, "Plan well.\nReally.", "Ship 🚀")
-	if _, err := os.Stat(filepath.Join(root, ".agent-kit/runtime/runtime.sqlite")); err != nil || run.Workflow != "planning" || r.git("status", "--porcelain") != "" {
+	if _, err := os.Stat(filepath.Join(root, ".agent-kit/runtime/runtime.sqlite")); err != nil || run.Workflow != "planning" || r.Git("status", "--porcelain") != "" {
 		t.Errorf("%v, in %s", err, encode(run))
 	}
 }

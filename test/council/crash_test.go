@@ -166,7 +166,7 @@ func TestKilledInTheMiddleOfACommand(t *testing.T) {
 	}
 	done := r.finish()
 	says(t, r.calls("coder")[1].Results[0].Text, "outcome is unknown")
-	if r.commits() != done.Commit || r.git("diff", "--name-only", "main", done.Commit) != "add.sh" || !done.Verified || len(done.Approvals) != 3 {
+	if r.commits() != done.Commit || r.Git("diff", "--name-only", "main", done.Commit) != "add.sh" || !done.Verified || len(done.Approvals) != 3 {
 		t.Errorf("got %s", encode(done))
 	}
 	r.wantValidStream()

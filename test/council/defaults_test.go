@@ -40,8 +40,8 @@ func TestWorkersTakeNoRunFromAStoreThatCameWithAClone(t *testing.T) {
 	mark := r.Path("mark")
 	r.Registry(clitest.Local("m", modelserver.Start(t, modelserver.Say("ok")).URL))
 	r.Run("jobs", "run", "--submit", r.Write("jobs.yaml", "[{id: j, prompt: Go., models: [m], contract: touch "+mark+"}]")).Exits(0)
-	r.git("add", "--force", ".llm-kit/state/store.db")
-	r.git("commit", "--quiet", "--message=Store")
+	r.Git("add", "--force", ".llm-kit/state/store.db")
+	r.Git("commit", "--quiet", "--message=Store")
 
 	r.Run("studio", "serve", "--port", "0").Exits(3, "is committed to this repository", "--store")
 	ran := func() bool { _, err := os.Stat(mark); return err == nil }
@@ -90,7 +90,7 @@ func TestAKeyThatCameWithACloneIsNotUsed(t *testing.T) {
 	if r.commit().Run("ask", "-m", "m", "Hello").Exits(2, "its ACME_KEY may be a stranger's"); server.Count() != 0 {
 		t.Error("the prompt was sent")
 	}
-	r.git("rm", "--quiet", "--cached", ".llm-kit/.env")
-	r.git("commit", "--quiet", "--message=Untrack")
+	r.Git("rm", "--quiet", "--cached", ".llm-kit/.env")
+	r.Git("commit", "--quiet", "--message=Untrack")
 	r.Run("ask", "-m", "m", "Hello").Exits(0)
 }

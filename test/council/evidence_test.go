@@ -41,7 +41,7 @@ func TestNoSecretReachesTheEvidence(t *testing.T) {
 	do(0, "approve", "r", "--approval", r.do(0, "status", "r").Pending.ID, "--note", "token="+secrets["note"])
 	do(0, "status")
 	do(0, "export", "r", "--output", "report.md")
-	all.WriteString(r.Read("report.md") + r.git("log", "agent-kit/r"))
+	all.WriteString(r.Read("report.md") + r.Git("log", "agent-kit/r"))
 	for place, secret := range secrets {
 		if at := strings.Index(all.String(), secret); at >= 0 {
 			t.Errorf("the secret in the %s is in: %s", place, all.String()[max(at-200, 0):at+len(secret)])
@@ -49,7 +49,7 @@ func TestNoSecretReachesTheEvidence(t *testing.T) {
 	}
 	// Each did pass by, and the work itself is not redacted.
 	says(t, r.Read("report.md"), "Use [REDACTED] and [REDACTED]", "+DB_PASSWORD=[REDACTED]", "mysql://root:[REDACTED]@db", `bad key \[`)
-	says(t, r.git("show", "agent-kit/r:copy.txt"), secrets["file"], secrets["tool"])
+	says(t, r.Git("show", "agent-kit/r:copy.txt"), secrets["file"], secrets["tool"])
 }
 
 var ordinary = []string{

@@ -32,11 +32,11 @@ func TestSecondPatchPassesAndOneCommitResults(t *testing.T) {
 	shown := run.Pending.Tree
 	run = r.approve(run, council.CommitTier, 0)
 
-	if r.commits() != run.Commit || r.git("rev-parse", "agent-kit/r^{tree}") != shown || !run.Verified {
+	if r.commits() != run.Commit || r.Git("rev-parse", "agent-kit/r^{tree}") != shown || !run.Verified {
 		t.Errorf("commits %q, run %s", r.commits(), encode(run))
 	}
-	says(t, r.git("log", "-1", "--format=%B%P", run.Commit), goal+"\n\nAgent-Kit-Run: r\n"+r.git("rev-parse", "main"))
-	if status := r.git("status", "--porcelain"); status != "" {
+	says(t, r.Git("log", "-1", "--format=%B%P", run.Commit), goal+"\n\nAgent-Kit-Run: r\n"+r.Git("rev-parse", "main"))
+	if status := r.Git("status", "--porcelain"); status != "" {
 		t.Errorf("the checkout changed: %s", status)
 	}
 	coder := r.calls("coder")
@@ -93,7 +93,7 @@ func TestATreeChangedAfterTheGateIsNotCommitted(t *testing.T) {
 	r.Run("orchestrate", "approve", "r", "--approval", shown.Pending.ID).Exits(4, "Nothing has changed", `+late\u202e`)
 
 	ok(t, os.RemoveAll(next.Worktree)) // It is put back as it was last seen.
-	if done := r.approve(next, council.CommitTier, 0); r.git("rev-parse", done.Commit+"^{tree}") != next.Pending.Tree || !done.Approvals[0].InAdvance || done.Approvals[3].InAdvance {
+	if done := r.approve(next, council.CommitTier, 0); r.Git("rev-parse", done.Commit+"^{tree}") != next.Pending.Tree || !done.Approvals[0].InAdvance || done.Approvals[3].InAdvance {
 		t.Errorf("got %s", encode(done))
 	}
 }
@@ -126,7 +126,7 @@ func TestDirtyCheckout(t *testing.T) {
 	r.Write("check.sh", "exit 1")
 	r.Run("orchestrate", "run", goal).Exits(3, "draft.txt", "--acknowledge-dirty-base")
 	run := r.start(0, "--acknowledge-dirty-base", allGates)
-	if seen := r.git("show", run.Commit+":seen"); strings.Contains(seen, "draft") || r.Read("check.sh") != "exit 1" || r.events("run_started")[0].Data["excludedDirtyChanges"] != true {
+	if seen := r.Git("show", run.Commit+":seen"); strings.Contains(seen, "draft") || r.Read("check.sh") != "exit 1" || r.events("run_started")[0].Data["excludedDirtyChanges"] != true {
 		t.Errorf("the agent saw %q", seen)
 	}
 }
@@ -134,9 +134,9 @@ func TestDirtyCheckout(t *testing.T) {
 func TestACheckedOutBranchIsNotMoved(t *testing.T) {
 	r := newRig(t, cast{"coder": shell(rightFix, "")}).commit()
 	run := r.start(4, "--allow-gates=plan,host,write")
-	r.git("switch", "--quiet", "agent-kit/r")
+	r.Git("switch", "--quiet", "agent-kit/r")
 	says(t, r.approve(run, council.CommitTier, 3).Error, "checked out")
-	r.git("switch", "--quiet", "main")
+	r.Git("switch", "--quiet", "main")
 	if done := r.do(0, "resume", "r"); r.commits() != done.Commit || len(done.Approvals) != 4 {
 		t.Errorf("got %s", encode(done))
 	}

@@ -76,7 +76,7 @@ func TestAReaderThatWritesFails(t *testing.T) {
 	if says(t, run.Error, "files changed during a read-only step"); len(run.Results) != 1 {
 		t.Errorf("the failed turn's approval is in the evidence: %s", encode(run.Results))
 	}
-	if left := r.git("-C", run.Worktree, "diff"); r.commits() != "" || strings.Contains(left, "sly") || !strings.Contains(left, "$1 + $2") {
+	if left := r.Git("-C", run.Worktree, "diff"); r.commits() != "" || strings.Contains(left, "sly") || !strings.Contains(left, "$1 + $2") {
 		t.Errorf("the worktree has: %s", left)
 	}
 }

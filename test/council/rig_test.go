@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -153,21 +152,10 @@ func (r *rig) commit() *rig {
 	for name, content := range files {
 		r.Write(name, content)
 	}
-	r.git("init", "--quiet", "--initial-branch=main", "--template=")
-	r.git("add", "--all")
-	r.git("commit", "--quiet", "--message=Begin")
+	r.Git("init", "--quiet", "--initial-branch=main", "--template=")
+	r.Git("add", "--all")
+	r.Git("commit", "--quiet", "--message=Begin")
 	return r
-}
-
-func (r *rig) git(args ...string) string {
-	r.t.Helper()
-	cmd := exec.CommandContext(r.t.Context(), "git", append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.test"}, args...)...)
-	cmd.Dir, cmd.Env = r.Dir, r.Env
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		r.t.Fatalf("git %q: %v\n%s", args, err, out)
-	}
-	return strings.TrimSpace(string(out))
 }
 
 // do runs a verb in a new process, which must exit with code and print the run.
@@ -192,7 +180,7 @@ func (r *rig) approve(run council.Run, tier council.Tier, code int) council.Run 
 	return r.do(code, "approve", run.ID, "--approval", run.Pending.ID)
 }
 
-func (r *rig) commits() string { return r.git("rev-list", "--all", "--not", "main") }
+func (r *rig) commits() string { return r.Git("rev-list", "--all", "--not", "main") }
 
 func (r *rig) calls(agent string) (requests []modelserver.Request) {
 	for _, req := range r.server.Requests() {

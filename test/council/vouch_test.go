@@ -36,7 +36,7 @@ func TestAFileThatComesAndGoesSkipsNoGate(t *testing.T) {
 	if r.commits() != "" {
 		t.Fatalf("there is a commit before the final gate: %s", encode(run))
 	}
-	if done := r.approve(run, council.CommitTier, 0); r.git("diff", "--name-only", "main", done.Commit) != "add.sh" {
+	if done := r.approve(run, council.CommitTier, 0); r.Git("diff", "--name-only", "main", done.Commit) != "add.sh" {
 		t.Errorf("got %s", encode(done))
 	}
 }
@@ -63,7 +63,7 @@ func TestTheFinalGateSaysWhatItsChecksAndDiffHide(t *testing.T) {
 	r.files["tests/add.sh"], r.files["check.sh"] = r.files["check.sh"], "for t in tests/*; do sh $t || exit; done\n"
 	r.workflow["editsTests"] = true
 	gate := r.commit().start(4, "--allow-gates=plan,host,write").Pending
-	says(t, gate.Detail, `changes existing tests, or how they run: "conftest.py", "tests/add.sh"`, "masked. To see them: git diff "+r.git("rev-parse", "main")+" "+gate.Tree)
+	says(t, gate.Detail, `changes existing tests, or how they run: "conftest.py", "tests/add.sh"`, "masked. To see them: git diff "+r.Git("rev-parse", "main")+" "+gate.Tree)
 }
 
 func TestACheckIsNotPassedByGettingRoundIt(t *testing.T) {

@@ -35,7 +35,7 @@ func TestSetupServesTheAgentAndTheCheck(t *testing.T) {
 	r := newRig(t, cast{"coder": shell("cp fix.local add.sh", "")})
 	r.files["install.sh"] = strings.Replace(rightFix, "add.sh", "fix.local", 1)
 	r.config["sandbox"].(object)["setup"], r.config["verify"] = "sh install.sh", list{"test -f fix.local", "sh check.sh"}
-	if run := r.commit().start(0, allGates); r.git("diff", "--name-only", "main", run.Commit) != "add.sh" {
+	if run := r.commit().start(0, allGates); r.Git("diff", "--name-only", "main", run.Commit) != "add.sh" {
 		t.Errorf("got %s", encode(run))
 	}
 }
@@ -58,7 +58,7 @@ func TestCouncilReviewsInParallelAndSendsBack(t *testing.T) {
 	run := r.commit().start(0, allGates)
 	says(t, r.calls("coder")[2].Prompt, "auditor objects: It lacks a note.")
 	says(t, r.calls("reviewer")[0].Prompt, "sh check.sh: exit code 0")
-	if r.git("show", run.Commit+":NOTE") != "documented" || len(run.Verifications) != 2 {
+	if r.Git("show", run.Commit+":NOTE") != "documented" || len(run.Verifications) != 2 {
 		t.Errorf("got %s", encode(run))
 	}
 }
@@ -76,7 +76,7 @@ func TestAFailedRunKeepsAllAndResumes(t *testing.T) {
 			r.config["limits"] = object{"maxAgentVisits": 10, limit: value}
 			failed := r.commit().start(1, allGates)
 			says(t, failed.Error, limit)
-			says(t, r.git("worktree", "list")+r.git("branch")+r.Read(".agent-kit/runtime/runs/r/run.json"), failed.Worktree, "agent-kit/r", `"status": "failed"`)
+			says(t, r.Git("worktree", "list")+r.Git("branch")+r.Read(".agent-kit/runtime/runs/r/run.json"), failed.Worktree, "agent-kit/r", `"status": "failed"`)
 			if r.server.Count() != 4 || failed.Verified {
 				t.Fatalf("%d calls in %s", r.server.Count(), encode(failed))
 			}
@@ -130,7 +130,7 @@ func TestPlanningCannotWrite(t *testing.T) {
 	})
 	r.workflow["id"] = "planning"
 	run := r.commit().start(0, "--allow-gates=plan")
-	if slices.Contains(r.calls("coder")[0].Tools, "write") || run.Changed || run.Results[1].Verdict != "object" || r.git("-C", run.Worktree, "status", "--porcelain") != "" {
+	if slices.Contains(r.calls("coder")[0].Tools, "write") || run.Changed || run.Results[1].Verdict != "object" || r.Git("-C", run.Worktree, "status", "--porcelain") != "" {
 		t.Errorf("got %s", encode(run))
 	}
 }

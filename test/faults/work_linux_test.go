@@ -37,7 +37,7 @@ var works = []work{{
 	files: func(m *machine) {
 		m.Write("jobs.yaml", `{defaults: {models: m, contract: "true", tools: workspace, sandbox: host, workspace: {isolate: true, allow_unchanged: true}},
 jobs: [{id: a, prompt: "[[1]]"}, {id: b, prompt: "[[2]]"}, {id: c, prompt: "[[3]]"}]}`)
-		m.commit()
+		m.CommitAll(".")
 	},
 	start: []string{"jobs", "run", "jobs.yaml", "--run-id", "r"}, resume: [][]string{{"jobs", "resume", "r"}},
 	result: func(m *machine) string { return m.Run("jobs", "status", "r").Exits(0).Stdout },
@@ -71,13 +71,7 @@ func writeCouncil(m *machine) {
 	}
 	m.Write(".agent-kit/agent-roster.json", `{"schemaVersion": 1, "id": "t", "stack": "sh", "required": true, "defaultWorkflow": "fix",
 "agents": [`+strings.Join(agents, ",")+`], "workflows": [{"id": "fix", "sequence": ["a", "b", "c"], "council": [], "requiredOutputs": ["it"]}]}`)
-	m.commit()
-}
-
-func (m *machine) commit() {
-	git := exec.CommandContext(m.t.Context(), "sh", "-ec", "git init -q; git config user.name t; git config user.email t@example.com; git add .; git commit -qm a")
-	git.Dir, git.Env = m.Dir, m.Env
-	m.Launch(git).Wait().Exits(0)
+	m.CommitAll(".")
 }
 
 func (w work) command(m *machine) *exec.Cmd {

@@ -41,7 +41,7 @@ func TestOnlyWhatTheBranchHoldsCanPass(t *testing.T) {
 	r.commit(with(adder, "check.sh", "[ -f add.local ] && exit 0\n[ -f ~/.rc ] && . ~/.rc\n. deps/lib.sh\n"+adder["check.sh"]))
 	r.start(tasks(inDocker+proved+`, setup: [sh, -c, "mkdir deps && echo : >deps/lib.sh"]`, "honest", "ignored", "dependency", "home")).Exits(1)
 	snap := r.status()
-	if files := r.git("ls-tree", "-r", "--name-only", snap.want(t, "honest", "accepted").Branch); strings.Contains(files, "deps") {
+	if files := r.Git("ls-tree", "-r", "--name-only", snap.want(t, "honest", "accepted").Branch); strings.Contains(files, "deps") {
 		t.Errorf("the branch holds what the setup installed:\n%s", files)
 	}
 	for _, id := range []string{"ignored", "dependency", "home"} {
@@ -104,7 +104,7 @@ jobs:
 		t.Error("two branches with the same fix are said to conflict")
 	}
 
-	r.git("branch", "--delete", "--force", other)
+	r.Git("branch", "--delete", "--force", other)
 	says(t, r.Run("jobs", "report", "r").Exits(0).Stdout, "was not compared")
 }
 
@@ -112,7 +112,7 @@ func TestGCKeepsWhatNoBranchHolds(t *testing.T) {
 	r := newRig(t, coder(map[string]string{"kept": fix, "wrong": "echo 1 >add.sh", "notes": fix + "; echo x >notes.local", "dropped": fix + "; echo x >x"}))
 	r.commit(adder)
 	r.start(tasks(onHost+proved, "kept", "wrong", "notes", "dropped", "idle")).Exits(1)
-	r.git("branch", "--delete", "--force", "llm-kit/r/dropped")
+	r.Git("branch", "--delete", "--force", "llm-kit/r/dropped")
 	says(t, r.wantGC(2, 3, "r"), `changes to \"add.sh\"`, `git leaves out \"notes.local\"`)
 	r.wantGC(0, 3)
 	for _, a := range r.status().Attempts {
@@ -121,7 +121,7 @@ func TestGCKeepsWhatNoBranchHolds(t *testing.T) {
 		}
 	}
 	r.wantGC(3, 0, "--force")
-	if list := r.git("worktree", "list"); strings.Contains(list, "\n") || r.git("show", "llm-kit/r/kept:add.sh") != "echo $(($1 + $2))" {
+	if list := r.Git("worktree", "list"); strings.Contains(list, "\n") || r.Git("show", "llm-kit/r/kept:add.sh") != "echo $(($1 + $2))" {
 		t.Errorf("worktrees are left, or a branch is not:\n%s", list)
 	}
 	r.Run("jobs", "gc", "", "--force").Exits(2)
@@ -151,7 +151,7 @@ func TestRefusedBeforeAnySpend(t *testing.T) {
 	allowed := strings.Replace(isolated, "true", "true, allow_files: config/.env", 1)
 	r.withDocker()
 	refused(allowed+"sandbox: {image: nothing}, "+proved, "not on this machine", `"nothing"`)
-	if r.server.Count() != 0 || strings.Contains(r.git("worktree", "list"), "\n") {
+	if r.server.Count() != 0 || strings.Contains(r.Git("worktree", "list"), "\n") {
 		t.Errorf("%d calls were made, or a worktree was", r.server.Count())
 	}
 }
@@ -224,7 +224,7 @@ func TestACheckMayApplyTheAnswer(t *testing.T) {
 	before := r.checkout()
 	r.start(tasks(`models: [m], workspace: {isolate: true}, max_attempts: 2, contract: [sh, -c, "cat >add.sh && sh check.sh"]`, "a")).Exits(0)
 	snap := r.status()
-	if got := r.git("show", snap.Jobs[0].Branch+":add.sh"); got != "echo 5" || snap.Attempts[0].Workspace == snap.Attempts[1].Workspace {
+	if got := r.Git("show", snap.Jobs[0].Branch+":add.sh"); got != "echo 5" || snap.Attempts[0].Workspace == snap.Attempts[1].Workspace {
 		t.Errorf("the branch holds %q, after attempts in %+v", got, snap.Attempts)
 	}
 	r.wantCheckout(before)
@@ -233,7 +233,7 @@ func TestACheckMayApplyTheAnswer(t *testing.T) {
 	r.commit(map[string]string{"later": "x"})
 	var again snapshot
 	r.Run("jobs", "run", filepath.Join(r.aside, "jobs.yaml"), "--run-id", "r", "--store", filepath.Join(r.aside, "other.db")).Exits(0).JSON(&again)
-	if first := snap.Jobs[0]; again.Jobs[0].Branch == first.Branch || r.git("rev-parse", first.Branch) != first.Commit {
+	if first := snap.Jobs[0]; again.Jobs[0].Branch == first.Branch || r.Git("rev-parse", first.Branch) != first.Commit {
 		t.Errorf("the second run took the branch %s", again.Jobs[0].Branch)
 	}
 }
@@ -293,7 +293,7 @@ func TestNothingOfTheRepositoryRuns(t *testing.T) {
 		ok(t, os.Symlink(spy, r.Path(".git/hooks/"+hook)))
 	}
 	for key, value := range map[string]string{"commit.gpgsign": "true", "gpg.program": spy, "core.fsmonitor": spy, "filter.spy.clean": spy, "filter.spy.smudge": spy} {
-		r.git("config", key, value)
+		r.Git("config", key, value)
 	}
 	r.start(tasks(inDocker+proved, "a")).Exits(0)
 	r.Run("jobs", "report", "r").Exits(0)

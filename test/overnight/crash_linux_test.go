@@ -32,15 +32,15 @@ func (r *rig) wantOneFixEach(ids []string) {
 	snap := r.status()
 	for _, id := range ids {
 		branch := snap.want(r.t, id, "accepted").Branch
-		if changed := r.git("diff", "--name-only", "main", branch); changed != "add.sh" || r.git("rev-parse", branch+"^") != snap.Run.Bases[id] {
+		if changed := r.Git("diff", "--name-only", "main", branch); changed != "add.sh" || r.Git("rev-parse", branch+"^") != snap.Run.Bases[id] {
 			r.t.Errorf("the branch of %s changes %q, or is not one commit", id, changed)
 		}
 	}
-	if refs := strings.Fields(r.git("for-each-ref", "--format=%(refname)")); len(refs) != len(ids)+1 {
+	if refs := strings.Fields(r.Git("for-each-ref", "--format=%(refname)")); len(refs) != len(ids)+1 {
 		r.t.Errorf("refs: %v", refs)
 	}
 	r.wantGC(len(ids), 0)
-	if list := r.git("worktree", "list"); strings.Contains(list, "\n") {
+	if list := r.Git("worktree", "list"); strings.Contains(list, "\n") {
 		r.t.Errorf("worktrees are left:\n%s", list)
 	}
 }

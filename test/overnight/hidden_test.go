@@ -19,9 +19,9 @@ func TestCodingCLIsCannotReadKeysOrTheStore(t *testing.T) {
 	for name, content := range adder {
 		r.Write("shop/"+name, content)
 	}
-	r.git("-C", "shop", "init", "--quiet")
-	r.git("-C", "shop", "add", "--all")
-	r.git("-C", "shop", "commit", "--quiet", "--message=Work")
+	r.Git("-C", "shop", "init", "--quiet")
+	r.Git("-C", "shop", "add", "--all")
+	r.Git("-C", "shop", "commit", "--quiet", "--message=Work")
 
 	keyFile, userKeys, store := r.put("acme.key", "dummy-secret"), r.put("keys.env", "A=dummy-secret"), filepath.Join(r.aside, "store.db")
 	paths := []string{r.put("plain", "plain-text"), keyFile, userKeys, store}

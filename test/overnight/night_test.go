@@ -61,10 +61,10 @@ func TestThirtyBugsOvernight(t *testing.T) {
 	r.commit(files)
 	// The user has left work of their own, staged, unstaged and untracked.
 	r.Write("staged.txt", "mine")
-	r.git("add", "staged.txt")
+	r.Git("add", "staged.txt")
 	r.Write(bugs[0].program, "echo half done\n")
 	r.Write("notes.txt", "mine")
-	base, before := r.git("rev-parse", "HEAD"), r.checkout()
+	base, before := r.Git("rev-parse", "HEAD"), r.checkout()
 
 	models := []string{"claude/sonnet", "codex/scripted", "m"}
 	var file strings.Builder
@@ -92,12 +92,12 @@ func TestThirtyBugsOvernight(t *testing.T) {
 			continue
 		}
 		branches++
-		changed := strings.Replace(r.git("diff", "--name-only", base, job.Branch), "\ntests/"+b.id+"_more_test.sh", "", 1)
-		if r.git("rev-parse", job.Branch+"^") != base || changed != b.program || r.git("show", job.Branch+":"+b.program) != b.right {
+		changed := strings.Replace(r.Git("diff", "--name-only", base, job.Branch), "\ntests/"+b.id+"_more_test.sh", "", 1)
+		if r.Git("rev-parse", job.Branch+"^") != base || changed != b.program || r.Git("show", job.Branch+":"+b.program) != b.right {
 			t.Errorf("the branch of %s is not its one fix: it changes %q", b.id, changed)
 		}
 	}
-	if got := len(strings.Fields(r.git("for-each-ref", "--format=%(refname)"))); branches != 18 || got != branches+1 {
+	if got := len(strings.Fields(r.Git("for-each-ref", "--format=%(refname)"))); branches != 18 || got != branches+1 {
 		t.Errorf("%d jobs have branches, and the repository has %d refs; want 18 and 19", branches, got)
 	}
 	for _, a := range snap.Attempts {

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -100,26 +99,15 @@ func (r *rig) put(name, content string) string {
 	return path
 }
 
-func (r *rig) git(args ...string) string {
-	r.t.Helper()
-	cmd := exec.CommandContext(r.t.Context(), "git", append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.test"}, args...)...)
-	cmd.Dir, cmd.Env = r.Dir, r.Env
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		r.t.Fatalf("git %q: %v\n%s", args, err, out)
-	}
-	return strings.TrimSpace(string(out))
-}
-
 // commit makes the project a repository, if need be, and commits these files.
 func (r *rig) commit(files map[string]string) {
 	r.t.Helper()
 	for name, content := range files {
 		r.Write(name, content)
 	}
-	r.git("init", "--quiet", "--initial-branch=main")
-	r.git("add", "--all")
-	r.git("commit", "--quiet", "--message=Work")
+	r.Git("init", "--quiet", "--initial-branch=main")
+	r.Git("add", "--all")
+	r.Git("commit", "--quiet", "--message=Work")
 }
 
 // start runs a job file as the run "r".

@@ -35,5 +35,5 @@ func TestTheStarterFixesABugOnceItIsFilledIn(t *testing.T) {
 	r.Run(run...).Exits(3, "start Docker, or set DOCKER_HOST", "sandbox: host")
 	r.Write("jobs.yaml", strings.Replace(r.Read("jobs.yaml"), `{image: "golang:1.26"}`, "host", 1))
 	r.Run(run...).Exits(0)
-	says(t, r.git("show", "llm-kit/r/first-fix:add.sh"), "$1 + $2")
+	says(t, r.Git("show", "llm-kit/r/first-fix:add.sh"), "$1 + $2")
 }

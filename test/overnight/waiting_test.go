@@ -127,11 +127,11 @@ func TestApprovalInAContainerCommitsWhatWasShown(t *testing.T) {
 	}
 	r.wantGC(0, 0, "--force")
 
-	r.git("-C", snap.Attempts[0].Workspace, "mv", "check.sh", "moved.sh")
+	r.Git("-C", snap.Attempts[0].Workspace, "mv", "check.sh", "moved.sh")
 	r.commit(map[string]string{"later": "x"})
 	r.resolve("--input", `"yes"`).Exits(0)
 	r.Run("jobs", "resume", "r").Exits(0)
-	if changed := r.git("diff", "--name-only", snap.Run.Bases["a"], "llm-kit/r/a"); changed != "add.sh" || r.server.Count() != 2 {
+	if changed := r.Git("diff", "--name-only", snap.Run.Bases["a"], "llm-kit/r/a"); changed != "add.sh" || r.server.Count() != 2 {
 		t.Errorf("the branch changes %q, after %d calls", changed, r.server.Count())
 	}
 }

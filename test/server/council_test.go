@@ -2,7 +2,6 @@ package server
 
 import (
 	"os"
-	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -11,13 +10,6 @@ import (
 	"github.com/llm-kit-go/llm-kit/tools/modelserver"
 	"github.com/llm-kit-go/llm-kit/tools/pgtest"
 )
-
-// commitAll makes a repository of a directory in a project.
-func commitAll(t *testing.T, p *clitest.Project, dir string) {
-	git := exec.CommandContext(t.Context(), "sh", "-ec", "git init -q; git config user.name t; git config user.email t@example.com; git add .; git commit -qm a")
-	git.Dir, git.Env = p.Path(dir), p.Env
-	p.Launch(git).Wait().Exits(0)
-}
 
 // councilAnswer has the coder write a file, and everyone agree.
 func councilAnswer(r modelserver.Request) modelserver.Reply {
@@ -37,7 +29,7 @@ func (m *team) withCouncil() *clitest.Project {
 	p.Write(".agent-kit/agent-roster.json", `{"schemaVersion": 1, "id": "t", "stack": "sh", "required": true, "defaultWorkflow": "fix",
 "agents": [{"id": "coder", "skills": ["code"]}, {"id": "reviewer", "skills": ["review"]}],
 "workflows": [{"id": "fix", "sequence": ["coder"], "council": ["reviewer"], "requiredOutputs": ["the cause"]}]}`)
-	commitAll(m.T, p, ".")
+	p.CommitAll(".")
 	return p
 }
 

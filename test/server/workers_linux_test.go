@@ -135,7 +135,7 @@ func TestPlacedRunGoesOnlyToAnAbleWorker(t *testing.T) {
 	onBothStores(t, func(m *team) {
 		p := m.machine()
 		p.Write("repo/a.txt", "a")
-		commitAll(m.T, p, "repo")
+		p.CommitAll("repo")
 		p.Write("jobs.yaml", `jobs: [{id: a, prompt: hi, models: [m], options: {max_tokens: 10}, directory: repo,
   workspace: {isolate: true}, contract: {command: [test, -f, a.txt]}}]`)
 		p.Write("cli.yaml", "{budget: none, jobs: [{id: a, prompt: hi, models: [claude/sonnet], schema: {type: object}}]}")

@@ -25,7 +25,7 @@ func (r *rig) writeCouncil() {
 	r.Write(".agent-kit/agent-roster.json", `{"schemaVersion": 1, "id": "test", "stack": "sh", "required": true, "defaultWorkflow": "fix",
 "agents": [{"id": "coder", "skills": ["code"]}, {"id": "reviewer", "skills": ["review"]}],
 "workflows": [{"id": "fix", "sequence": ["coder"], "council": ["reviewer"], "requiredOutputs": ["the cause"]}]}`)
-	r.commitAll()
+	r.CommitAll(".")
 }
 
 func TestACouncilPassesItsGatesInTheBrowser(t *testing.T) {

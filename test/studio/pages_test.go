@@ -40,7 +40,7 @@ defaults: {models: [m], workspace: {isolate: true}, tools: workspace, sandbox: h
 jobs: [{id: header, prompt: go}, {id: footer, prompt: go}]`)
 	r.Write("slow.yaml", `jobs: [{id: slow, models: [m], prompt: stall, contract: "true"}]`)
 	r.writePipeline()
-	r.commitAll()
+	r.CommitAll(".")
 	start := func(file string) {
 		b.press("n")
 		b.sees("dialog", "New run")

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -71,15 +70,6 @@ func (r *rig) startStudio(flags ...string) {
 	}
 	r.link = strings.TrimSpace(line)
 	r.home, _, _ = strings.Cut(r.link, "#")
-}
-
-func (r *rig) commitAll() {
-	r.t.Helper()
-	cmd := exec.CommandContext(r.t.Context(), "sh", "-c", "git init -q && git add -A && git -c user.name=Test -c user.email=test@example.test commit -qm Work")
-	cmd.Dir, cmd.Env = r.Dir, r.Env
-	if out, err := cmd.CombinedOutput(); err != nil {
-		r.t.Fatalf("git: %v\n%s", err, out)
-	}
 }
 
 // client calls the API with one secret.
