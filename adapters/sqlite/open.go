@@ -111,10 +111,6 @@ func claimFile(path string) (string, error) {
 	return filepath.Abs(path)
 }
 
-func isOurs(header []byte) bool {
-	return len(header) >= 100 && strings.HasPrefix(string(header), "SQLite format 3\x00") && binary.BigEndian.Uint32(header[68:]) == applicationID
-}
-
 func checkVersion(version int) error {
 	if version > schemaVersion {
 		return fmt.Errorf("a newer llm-kit wrote it (format %d, and this one reads up to %d), so it was left as it is: upgrade llm-kit",

@@ -1,8 +1,10 @@
 package sqlite
 
 import (
+	"encoding/binary"
 	"io"
 	"os"
+	"strings"
 )
 
 // IsStore reports whether the file at path is a store. Ask before opening it, as on
@@ -15,4 +17,8 @@ func IsStore(path string) bool {
 	defer f.Close()
 	header, _ := io.ReadAll(io.LimitReader(f, 100)) // What cannot be read is too short.
 	return isOurs(header)
+}
+
+func isOurs(header []byte) bool {
+	return len(header) >= 100 && strings.HasPrefix(string(header), "SQLite format 3\x00") && binary.BigEndian.Uint32(header[68:]) == applicationID
 }

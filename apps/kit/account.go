@@ -124,9 +124,9 @@ func KeyRef(e route.Entry) (secret.Ref, error) {
 	return secret.Ref{}, fmt.Errorf("%s has no place for a saved key: give its entry a key_env or a key_ref", e.ID)
 }
 
-// SetUp returns what the user has set up: their entries, and the service of each
+// configured returns what the user has set up: their entries, and the service of each
 // kind whose usual key they have.
-func (b Backends) SetUp(ctx context.Context) []route.Entry {
+func (b Backends) configured(ctx context.Context) []route.Entry {
 	entries, seen := b.Registry.Own(), map[string]bool{"": true}
 	for _, p := range llm.Providers {
 		if key, _ := b.Keys.variable(ctx, p.KeyEnv); key.Value != "" && !seen[p.KeyEnv] {
@@ -137,10 +137,10 @@ func (b Backends) SetUp(ctx context.Context) []route.Entry {
 	return entries
 }
 
-// Endpoints is Endpoint for each id. With none, it is SetUp.
+// Endpoints is Endpoint for each id. With none, it returns all that the user has set up.
 func (b Backends) Endpoints(ctx context.Context, ids []string) (entries []route.Entry, err error) {
 	if len(ids) == 0 {
-		if entries = b.SetUp(ctx); len(entries) == 0 {
+		if entries = b.configured(ctx); len(entries) == 0 {
 			err = errors.New("no provider is set up: name one, or see llm-kit doctor")
 		}
 		return entries, err

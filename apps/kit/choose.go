@@ -33,7 +33,7 @@ func (b Backends) Choose(ctx context.Context, ids []string) ([]route.Entry, erro
 func (b Backends) looksUsable(ctx context.Context) (lines []string) {
 	own := len(b.Registry.Own())
 	b.Keys.Keychain = nil // It may ask to be unlocked, so a key there is taken on trust.
-	for i, e := range b.SetUp(ctx) {
+	for i, e := range b.configured(ctx) {
 		if _, err := b.Keys.Find(ctx, e); e.Disabled || errors.Is(err, ErrNoKey) {
 			continue
 		}

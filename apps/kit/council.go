@@ -120,7 +120,7 @@ func LoadCouncil(env Env, registry *route.Registry) (*council.Project, error) {
 		return nil, err
 	}
 	redactor := redact.New()
-	for _, name := range KeyVariables(registry) {
+	for _, name := range keyVariables(registry) {
 		redactor.Add(env.Get(name))
 	}
 	refuseSecrets(redactor, config.Root)

@@ -86,7 +86,7 @@ func checkKeysFile(name, path string) Finding {
 
 // checkModels looks at what the user set up, and then at what needs no setting up.
 func (b Backends) checkModels(ctx context.Context, checkup route.Checkup) []Finding {
-	entries := b.SetUp(ctx)
+	entries := b.configured(ctx)
 	add := func(e route.Entry) {
 		if !slices.ContainsFunc(entries, func(other route.Entry) bool { return other.ID == e.ID }) {
 			entries = append(entries, e)

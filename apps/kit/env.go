@@ -4,6 +4,7 @@
 package kit
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -111,4 +112,16 @@ func (e Env) optional(f UserFile, err error) error {
 		return fmt.Errorf("%s names a file that does not exist: %w", f.override, err)
 	}
 	return nil
+}
+
+// StateDir returns a directory for what this machine keeps about a subject, or "" for a user with no home.
+func (e Env) StateDir(folder, subject string) string { return e.stateFile(folder, subject, "") }
+
+// stateFile returns the place of what we remember about a subject, or "" for a user with no home.
+func (e Env) stateFile(folder, subject, ext string) string {
+	dir := e.userDir("XDG_STATE_HOME", filepath.Join(".local", "state"))
+	if dir == "" {
+		return ""
+	}
+	return filepath.Join(dir, folder, fmt.Sprintf("%.16x%s", sha256.Sum256([]byte(subject)), ext))
 }

@@ -6,12 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/mattn/go-shellwords"
 
 	"github.com/llm-kit-go/llm-kit/apps/kit/internal/yamlfile"
-	"github.com/llm-kit-go/llm-kit/contracts/modeldecl"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/job"
 	"github.com/llm-kit-go/llm-kit/domain/route"
@@ -232,44 +230,6 @@ func (r *jobReader) readModels(jobID string, node yamlfile.Node) []string {
 	return readModelIDs(r.env, r.registry, r.dir, node)
 }
 
-// readModelIDs reads one model or a list of them, in a file that lies in dir.
-func readModelIDs(env Env, registry *route.Registry, dir string, node yamlfile.Node) []string {
-	if !node.Present() {
-		return nil
-	}
-	places := []yamlfile.Node{node}
-	if node.IsList() {
-		places = node.Items()
-	}
-	ids := make([]string, len(places))
-	for i, place := range places {
-		if ids[i] = place.Text(); place.Present() && ids[i] == "" && !place.IsBlank() {
-			return nil
-		}
-	}
-	ids, err := modeldecl.Parse(ids)
-	node.Check(err)
-	for i, id := range ids {
-		if _, err := registry.Lookup(id); err != nil {
-			places[i].Fail("%v", err)
-		}
-	}
-	return env.AnchorModels(registry, dir, ids)
-}
-
-// AnchorModels returns ids with the path in each replay/FILE made absolute, so
-// that they mean the same from any directory.
-func (e Env) AnchorModels(registry *route.Registry, base string, ids []string) []string {
-	anchored := make([]string, len(ids))
-	for i, id := range ids {
-		anchored[i] = id
-		if entry, err := registry.Lookup(id); err == nil && entry.Kind == route.KindReplay && id == entry.Kind+"/"+entry.Model {
-			anchored[i] = entry.Kind + "/" + e.Abs(base, entry.Model)
-		}
-	}
-	return anchored
-}
-
 func readCommand(node yamlfile.Node) []string {
 	var argv []string
 	if node.IsList() {
@@ -313,16 +273,4 @@ func checkOnce(verdicts map[string]error, key string, check func() error) error 
 		verdicts[key] = err
 	}
 	return err
-}
-
-// ParseDuration reads a length of time as our files and flags spell it: a number
-// of seconds, or a time with units such as 2m.
-func ParseDuration(s string) (time.Duration, error) { return yamlfile.ParseDuration(s) }
-
-// ParseWait is [ParseDuration] for a wait, which may also be 0 or none.
-func ParseWait(s string) (time.Duration, error) {
-	if s == "0" || s == "none" {
-		return 0, nil
-	}
-	return ParseDuration(s)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -125,8 +126,8 @@ var harnessKeyVariables = []string{
 	"ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "CURSOR_API_KEY",
 }
 
-// KeyVariables returns the name of every variable that may hold a model's key.
-func KeyVariables(registry *route.Registry) []string {
+// keyVariables returns the name of every variable that may hold a model's key.
+func keyVariables(registry *route.Registry) []string {
 	names := append([]string{}, harnessKeyVariables...)
 	for _, p := range llm.Providers {
 		names = append(names, p.KeyEnv)
@@ -136,4 +137,40 @@ func KeyVariables(registry *route.Registry) []string {
 		names = append(names, e.KeyEnv, name)
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// learn tells the redactor of every key that the user has set up, short of the
+// keychain. Any could turn up in a prompt or a tool's output, used by us or not.
+func (k Keys) learn(registry *route.Registry) {
+	names := keyVariables(registry)
+	for _, name := range names {
+		k.Redactor.Add(k.Env.Get(name))
+	}
+	// A fault in a file is reported when a key is wanted from it.
+	for _, path := range []string{k.Env.projectKeysFile(), k.Env.Path(KeysFile)} {
+		if !isPlainFile(path) {
+			continue
+		}
+		file, _ := readEnvFile(path)
+		for _, line := range file {
+			if slices.Contains(names, line.name) {
+				k.Redactor.Add(line.value)
+			}
+		}
+	}
+	for _, e := range registry.Entries() {
+		if isPlainFile(e.KeyFile) {
+			key, _ := readKeyFile(context.Background(), e.KeyFile)
+			k.Redactor.Add(key.Value)
+		}
+	}
+}
+
+// isPlainFile rules out the pipes by which password managers serve keys, as reading one may ask the user.
+func isPlainFile(path string) bool {
+	if path == "" {
+		return false
+	}
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }

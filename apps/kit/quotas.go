@@ -1,11 +1,8 @@
 package kit
 
 import (
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/llm-kit-go/llm-kit/domain/route"
 )
@@ -15,18 +12,6 @@ import (
 type Quotas struct{ Env Env }
 
 func (q Quotas) path(pool string) string { return q.Env.stateFile("quotas", pool, ".json") }
-
-// StateDir returns a directory for what this machine keeps about a subject, or "" for a user with no home.
-func (e Env) StateDir(folder, subject string) string { return e.stateFile(folder, subject, "") }
-
-// stateFile returns the place of what we remember about a subject, or "" for a user with no home.
-func (e Env) stateFile(folder, subject, ext string) string {
-	dir := e.userDir("XDG_STATE_HOME", filepath.Join(".local", "state"))
-	if dir == "" {
-		return ""
-	}
-	return filepath.Join(dir, folder, fmt.Sprintf("%.16x%s", sha256.Sum256([]byte(subject)), ext))
-}
 
 // Get implements [route.Quotas].
 func (q Quotas) Get(pool string) (halt route.Halt, ok bool) {

@@ -105,8 +105,8 @@ func (b Backends) Runner(kind string) harness.Runner { return discreet{b.program
 
 func (b Backends) program(kind string) harness.Runner {
 	// A runner hides the usual key variables from its CLI, but cannot know the user's own.
-	usual := KeyVariables(route.NewRegistry())
-	own := slices.DeleteFunc(KeyVariables(b.Registry), func(name string) bool { return slices.Contains(usual, name) })
+	usual := keyVariables(route.NewRegistry())
+	own := slices.DeleteFunc(keyVariables(b.Registry), func(name string) bool { return slices.Contains(usual, name) })
 	env := b.Keys.Env.Without(own...)
 	switch kind {
 	case route.KindClaude:

@@ -33,7 +33,7 @@ type Gateway struct {
 	queues map[string]*queue
 }
 
-// New returns a gateway.
+// New returns a gateway with no groups yet: see [Gateway.Groups].
 func New(cfg Config) *Gateway {
 	cfg.QueueLength, cfg.QueueWait = cmp.Or(cfg.QueueLength, 1024), cmp.Or(cfg.QueueWait, 5*time.Minute)
 	return &Gateway{cfg: cfg, loads: map[string]*load{}, queues: map[string]*queue{}}

@@ -27,7 +27,7 @@ type plan struct {
 	edits bool
 }
 
-// leg is neighbours in a job's list of models that are asked in the same way.
+// leg is a stretch of a job's list of models, all of which are asked in the same way.
 type leg struct {
 	// call lacks the prompt and the directory.
 	call route.Call

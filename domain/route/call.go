@@ -209,29 +209,6 @@ func (t *target) try() Try {
 	return Try{Entry: t.ID, Kind: t.Kind, Model: t.Model, Classified: t.class, Reserved: t.worst, Dropped: t.dropped}
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-// NeedsFunds reports whether a call failed for want of budget, credit or quota,
-// so that the same call can succeed once there is more.
-func NeedsFunds(err error) bool {
-	if e, ok := errors.AsType[*llm.Error](err); ok {
-		return outOfFunds(e.Kind) || overBudget(e)
-	}
-	if e, ok := errors.AsType[*NoModelError](err); ok {
-		return e.outOfFunds()
-	}
-	return overBudget(err)
-}
-
 func overBudget(err error) bool {
 	return errors.Is(err, budget.ErrExhausted) || errors.Is(err, budget.ErrOverrun)
 }

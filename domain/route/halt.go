@@ -2,6 +2,7 @@ package route
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -40,6 +41,18 @@ const (
 // not with the request.
 func IsHalt(kind llm.ErrorKind) bool {
 	return kind == llm.Auth || kind == llm.Unreachable || outOfFunds(kind) || IsThrottle(kind)
+}
+
+// NeedsFunds reports whether a call failed for want of budget, credit or quota,
+// so that the same call can succeed once there is more.
+func NeedsFunds(err error) bool {
+	if e, ok := errors.AsType[*llm.Error](err); ok {
+		return outOfFunds(e.Kind) || overBudget(e)
+	}
+	if e, ok := errors.AsType[*NoModelError](err); ok {
+		return e.outOfFunds()
+	}
+	return overBudget(err)
 }
 
 type halts struct {

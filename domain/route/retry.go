@@ -2,6 +2,7 @@ package route
 
 import (
 	"cmp"
+	"context"
 	"math/rand/v2"
 	"time"
 
@@ -70,4 +71,15 @@ func backoff(e *llm.Error, first time.Duration, doublings int) time.Duration {
 	}
 	wait := min(first<<min(doublings, 10), time.Minute)
 	return wait*3/4 + rand.N(wait/2)
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }

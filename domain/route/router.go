@@ -5,7 +5,6 @@ package route
 
 import (
 	"context"
-	"sync"
 
 	"github.com/llm-kit-go/llm-kit/domain/budget"
 	"github.com/llm-kit-go/llm-kit/domain/redact"
@@ -58,7 +57,7 @@ type Router struct {
 	limiters memo[*limiter]
 }
 
-// New returns a router.
+// New returns a router. It opens each backend when that is first called.
 func New(cfg Config) *Router {
 	if cfg.Redactor == nil {
 		cfg.Redactor = redact.New()
@@ -66,34 +65,12 @@ func New(cfg Config) *Router {
 	return &Router{cfg: cfg, halts: halts{stored: cfg.Quotas}}
 }
 
+// Redactor returns the redactor that knows the keys of the router's backends.
+func (r *Router) Redactor() *redact.Redactor { return r.cfg.Redactor }
+
 func (r *Router) open(ctx context.Context, e Entry) (Backend, error) {
 	return r.backends.get(e.ID+"\x00"+e.Model, func() (Backend, error) {
 		backend, err := r.cfg.Open(ctx, e)
 		return backend, r.cfg.Redactor.Error(err)
 	})
-}
-
-// memo keeps the first value that is made without error for each key.
-type memo[T any] struct{ cells sync.Map }
-
-type cell[T any] struct {
-	sync.Mutex
-	value T
-	made  bool
-}
-
-func (m *memo[T]) get(key string, create func() (T, error)) (T, error) {
-	found, ok := m.cells.Load(key)
-	if !ok {
-		found, _ = m.cells.LoadOrStore(key, &cell[T]{})
-	}
-	c, _ := found.(*cell[T])
-	c.Lock()
-	defer c.Unlock()
-	if c.made {
-		return c.value, nil
-	}
-	value, err := create()
-	c.value, c.made = value, err == nil
-	return value, err
 }

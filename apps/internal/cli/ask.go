@@ -213,35 +213,3 @@ func (a *app) noteCall(res *route.Result) {
 	}
 	a.notef("%s", strings.Join(append(facts, tokens, describeCost(res), res.Wall.Round(time.Millisecond).String()), " · "))
 }
-
-func describeTokens(u llm.Usage) string {
-	s := fmt.Sprintf("%d in", u.Prompt())
-	if u.CacheRead > 0 {
-		s += fmt.Sprintf(" (%d cached)", u.CacheRead)
-	}
-	s += fmt.Sprintf(", %d out", u.Output)
-	if u.Reasoning > 0 {
-		s += fmt.Sprintf(" (%d reasoning)", u.Reasoning)
-	}
-	return s + " tokens"
-}
-
-func describeCost(res *route.Result) string {
-	cost := res.Total()
-	switch {
-	case cost.Total() > 0:
-		return describeSpend(cost)
-	case res.CostSource == "":
-		return "cost unknown"
-	case res.Class == route.Local || res.Class == route.Subscription:
-		return "$0.00 (" + string(res.Class) + ")"
-	}
-	return "$0.00"
-}
-
-func describeSpend(cost budget.Cost) string {
-	if cost.Held > 0 {
-		return fmt.Sprintf("%s spent, %s held", cost.Spent, cost.Held)
-	}
-	return cost.Spent.String()
-}

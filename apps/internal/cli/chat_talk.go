@@ -166,7 +166,7 @@ func (c *conversation) turn(ctx context.Context, prompt string) error {
 	}
 }
 
-// stream shows one go at a turn. The result is nil if none began.
+// stream shows a turn as it runs, until it ends or waits. The result is nil if none began.
 func (c *conversation) stream(parent context.Context, prompt string) (res *agent.Result, err error) {
 	ctx, cancel := context.WithCancel(parent)
 	c.cancelTurn.Store(&cancel)

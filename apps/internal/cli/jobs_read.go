@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -69,16 +68,6 @@ func (a *app) printSnapshot(snap *job.Snapshot) error {
 	_, err := fmt.Fprintf(a.stdout, "\n%s: %s · %d in, %d out tokens · %s\n",
 		snap.Run.Status, describeCounts(snap.Counts, job.States), b.Usage.Input, b.Usage.Output, spend)
 	return err
-}
-
-func describeCounts(counts map[string]int, order []string) string {
-	var parts []string
-	for _, state := range order {
-		if counts[state] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
-		}
-	}
-	return strings.Join(parts, ", ")
 }
 
 func (a *app) jobsCancel() *cobra.Command {

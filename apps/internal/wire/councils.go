@@ -4,18 +4,11 @@ import (
 	"context"
 	"errors"
 
-	"go.uber.org/fx"
-
 	"github.com/llm-kit-go/llm-kit/adapters/sqlite"
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/domain/council"
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
-
-// Councils provides a project's council, and the runner.
-func Councils() fx.Option {
-	return fx.Module("councils", fx.Provide(kit.LoadCouncil, kit.NewCouncilRunner))
-}
 
 // ForCouncil returns the settings at the root of the nearest council's project, with
 // the store that its config names unless a flag or variable names another.

@@ -7,31 +7,10 @@ import (
 	"os"
 	"strings"
 
-	"go.uber.org/fx"
-
 	"github.com/llm-kit-go/llm-kit/adapters/postgres"
 	"github.com/llm-kit-go/llm-kit/apps/kit"
-	"github.com/llm-kit-go/llm-kit/domain/durable"
-	"github.com/llm-kit-go/llm-kit/domain/route"
-	"github.com/llm-kit-go/llm-kit/domain/worker"
-	"github.com/llm-kit-go/llm-kit/ports/dispatch"
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
-
-// Workers provides the desk at which runs are handed to workers, and the kinds that a worker serves.
-func Workers() fx.Option {
-	return fx.Module("workers", fx.Provide(worker.Kinds, func(db store.Store, engine *durable.Engine, registry *route.Registry) *worker.Desk {
-		return &worker.Desk{Engine: engine, Registry: registry, Sender: db.(dispatch.Sender)} // Both stores are.
-	}))
-}
-
-// paced makes the models' rate limits hold across all machines that share the store.
-func paced(router *route.Router, db store.Store) *route.Router {
-	if pacer, shared := db.(store.Pacer); shared {
-		router.PaceBy(pacer)
-	}
-	return router
-}
 
 // StoreFlag is the value of --store. It keeps a URL apart, and leaves in
 // [Settings.Store] only a name without the password, which is safe to print.

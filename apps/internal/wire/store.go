@@ -24,6 +24,22 @@ func (s Settings) StorePath() string {
 
 func (s Settings) namedStore() string { return cmp.Or(s.storeURL, s.Store, s.Env.Get("LLM_KIT_STORE")) }
 
+// LacksStore reports whether the store is a file that has yet to be created.
+func (s Settings) LacksStore() bool {
+	_, err := os.Stat(s.StorePath())
+	return errors.Is(err, fs.ErrNotExist) && !s.SharedStore()
+}
+
+// RefuseClonedStore fails if a store that nobody named came with the repository. Workers
+// take up its runs unasked, and would run a stranger's commands with the user's keys.
+func (s Settings) RefuseClonedStore(ctx context.Context) error {
+	if s.namedStore() != "" || !s.Env.Committed(ctx, s.StorePath()) {
+		return nil
+	}
+	return fmt.Errorf("the store %s is committed to this repository, so its runs may be a stranger's: "+
+		"delete it, or if you trust it, name it with --store", s.StorePath())
+}
+
 func openStore(ctx context.Context, s Settings, closers *closers) (store.Store, error) {
 	if s.SharedStore() {
 		return openDatabase(ctx, s.namedStore(), closers)

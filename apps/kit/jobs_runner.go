@@ -29,7 +29,7 @@ func NewJobRunner(backends Backends, router *route.Router, engine *durable.Engin
 
 // hostSandbox runs commands on this machine, without the models' keys or the further variables named.
 func hostSandbox(backends Backends, hidden ...string) sandbox.Provider {
-	vars := backends.Keys.Env.Without(append(KeyVariables(backends.Registry), hidden...)...)
+	vars := backends.Keys.Env.Without(append(keyVariables(backends.Registry), hidden...)...)
 	// An outer run's variables must not pass for this one's.
 	vars = slices.DeleteFunc(vars, func(v string) bool { return strings.HasPrefix(v, "JOB_KIT_") })
 	return host.Provider{Launcher: launcher.Launcher{}, Env: vars}
