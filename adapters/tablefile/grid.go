@@ -118,12 +118,18 @@ func findHeader(sample []table.Row, expect []string) (at, found int) {
 	slices.Sort(widths)
 	usual := widths[len(widths)/2]
 
+	// lastIn holds, by expected name, the last row that had it.
+	lastIn := make(map[string]int, len(expect))
+	for _, name := range expect {
+		lastIn[table.Fold(name)] = -1
+	}
 	var best []int
 	for i, row := range sample {
 		named := 0
-		for _, name := range expect {
-			if slices.ContainsFunc(row.Cells, func(c table.Cell) bool { return table.Fold(c.Text) == table.Fold(name) }) {
-				named++
+		for _, c := range row.Cells {
+			name := table.Fold(c.Text)
+			if last, expected := lastIn[name]; expected && last < i {
+				lastIn[name], named = i, named+1
 			}
 		}
 		// With nothing else to go by, it is the first row about as wide as most.
