@@ -2,7 +2,6 @@
 package secretfiles
 
 import (
-	"bytes"
 	"io"
 	"os"
 	"path/filepath"
@@ -51,9 +50,9 @@ func read(dir string) (files, below []string) {
 // isFixture reports whether a file is a key that tests need. An environment file
 // among tests is more often the real thing.
 func isFixture(path string) bool {
-	parts := strings.Split(filepath.ToSlash(path), "/")
+	parts := strings.Split(strings.ToLower(filepath.ToSlash(path)), "/")
 	return !strings.HasPrefix(parts[len(parts)-1], ".env") && slices.ContainsFunc(parts, func(part string) bool {
-		return slices.Contains([]string{"test", "tests", "testdata", "fixtures", "spec", "__tests__"}, part)
+		return slices.Contains([]string{"test", "tests", "testdata", "test_data", "test-data", "fixtures", "__fixtures__", "spec", "__tests__"}, part)
 	})
 }
 
@@ -79,5 +78,17 @@ func harmless(path string) bool {
 	defer file.Close()
 	const most = 1 << 20
 	content, err := io.ReadAll(io.LimitReader(file, most))
-	return err == nil && len(content) < most && !slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(content, []byte(mark)) })
+	for line := range strings.Lines(string(content)) {
+		if !namesVariable(line) && slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(line, mark) }) {
+			return false
+		}
+	}
+	return err == nil && len(content) < most
+}
+
+// namesVariable reports whether a line sets something to a variable alone, as in _authToken=${NPM_TOKEN}.
+func namesVariable(line string) bool {
+	_, value, _ := strings.Cut(line, "=")
+	value = strings.Trim(value, " \t\r\n\"")
+	return strings.HasPrefix(value, "${") && strings.IndexByte(value, '}') == len(value)-1
 }
