@@ -62,6 +62,9 @@ func (k Keys) Find(ctx context.Context, e route.Entry) (Key, error) {
 	if len(ways) == 0 || len(ways) == 1 && e.SelfHosted && e.KeyEnv != "" && e.KeyEnv == usual.KeyEnv {
 		return Key{}, nil
 	}
+	if e.KeyEnv != "" && e.KeyRef == "" {
+		ways = append(ways, "run llm-kit credential set env:"+e.KeyEnv)
+	}
 	return Key{}, fmt.Errorf("%w: %s", ErrNoKey, strings.Join(ways, ", or "))
 }
 

@@ -29,9 +29,17 @@ var StarterRegistry string
 var pipelineTemplate string
 
 // StarterPipeline returns a pipeline file, for the current directory, that classifies
-// the table at path by its wordiest column.
-func StarterPipeline(ctx context.Context, env Env, path string) (string, error) {
-	columns, err := surveyColumns(ctx, tablefile.File{Path: env.Abs(env.Dir, path)})
+// a table by its wordiest column.
+func StarterPipeline(ctx context.Context, env Env, file tablefile.File) (string, error) {
+	path, input := file.Path, strconv.Quote(file.Path)
+	if file.Sheet != "" {
+		input += "\nsheet: " + strconv.Quote(file.Sheet)
+	}
+	if file.Encoding != "" {
+		input += "\nencoding: " + strconv.Quote(file.Encoding)
+	}
+	file.Path = env.Abs(env.Dir, path)
+	columns, err := surveyColumns(ctx, file)
 	if err != nil {
 		return "", err
 	}
@@ -51,7 +59,7 @@ func StarterPipeline(ctx context.Context, env Env, path string) (string, error) 
 	}
 	wordiest := slices.MaxFunc(columns, func(a, b column) int { return a.bytes - b.bytes }).name
 	ext := filepath.Ext(path)
-	return fmt.Sprintf(pipelineTemplate, strconv.Quote(path), strconv.Quote(strings.TrimSuffix(path, ext)+"-labelled"+ext),
+	return fmt.Sprintf(pipelineTemplate, input, strconv.Quote(strings.TrimSuffix(path, ext)+"-labelled"+ext),
 		key, strings.Join(slots, ", "), strconv.Quote(wordiest+": ${"+wordiest+"}"), field), nil
 }
 

@@ -1,11 +1,14 @@
 package verbs_test
 
 import (
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/xuri/excelize/v2"
 
 	"github.com/llm-kit-go/llm-kit/test/internal/clitest"
 	"github.com/llm-kit-go/llm-kit/tools/modelserver"
@@ -20,7 +23,7 @@ const (
 func TestCommandLineSlipsAreNamed(t *testing.T) {
 	p := newUser(t)
 	for line, says := range map[string]string{
-		"ask --modle m hi":                "did you mean --model?",
+		"ask --mdel m hi":                "did you mean --model?",
 		"jobs status r --stor s":          "did you mean --store?",
 		"jobs status":                     "RUN is missing: write llm-kit jobs status RUN",
 		"jobs resolve r":                  "ID is missing",
@@ -41,6 +44,7 @@ func TestCommandLineSlipsAreNamed(t *testing.T) {
 func TestEachVerbSaysHowToMendAModel(t *testing.T) {
 	p := newUser(t)
 	p.Registry(keyedServer(t, "key_env: ACME_KEY, price: {input: 1, output: 1}"))
+	p.Run("ask", "-m", "acme", "hi").Exits(2, "set ACME_KEY, or run llm-kit credential set env:ACME_KEY")
 	p.Write("config/llm-kit/.env", "ACME_KEY="+badKey)
 	p.Write("jobs.yaml", oneJob)
 	p.Write("pipeline.yaml", oneStep)
@@ -86,7 +90,7 @@ func TestAWrongRunIDLeadsToTheRightOne(t *testing.T) {
 	start := []string{"jobs", "run", "jobs.yaml", "-m", "m", "--run-id", "nightly-fixes"}
 	p.Run(start...).Exits(0)
 	p.Run(start...).Exits(3, "give another --run-id")
-	p.Run("jobs", "report", "nigthly-fixes").Exits(3, "Did you mean nightly-fixes?")
+	p.Run("jobs", "report", "nightly-fixs").Exits(3, "Did you mean nightly-fixes?")
 	p.Run("jobs", "resume", "nig").Exits(3, "Did you mean nightly-fixes?")
 	p.Run("runs", "show", "jobs.yaml").Exits(3, "The latest runs here are nightly-fixes")
 
@@ -134,7 +138,7 @@ func TestASchemaThatWouldCheckNothingIsRefused(t *testing.T) {
 		"{label: {enum: [a, b]}}":                        "properties: {label:",
 		"{type: object, label: string}":                  "properties: {label:",
 		"{label: [a, b]}":                                "properties: {label:",
-		"{type: object, requried: [label]}":              `did you mean "required"?`,
+		"{type: object, requird: [label]}":              `did you mean "required"?`,
 		"{properties: {label: {items: {enmu: [a, b]}}}}": `did you mean "enum"?`,
 	} {
 		p.Write("jobs.yaml", "jobs: [{id: a, prompt: hi, schema: "+schema+"}]")
@@ -167,6 +171,41 @@ func TestTheStarterPipelineRunsAsWritten(t *testing.T) {
 	if p.Run("init", "--pipeline", "my rows.csv").Exits(0); p.Read("pipeline.yaml") != "mine" {
 		t.Error("a file was replaced")
 	}
+}
+
+func TestTheStarterPipelineTakesWhatSpreadsheetsSave(t *testing.T) {
+	book := excelize.NewFile()
+	defer book.Close()
+	_, err := book.NewSheet("Tickets")
+	for _, sheet := range book.GetSheetList() {
+		err = errors.Join(err, book.SetSheetCol(sheet, "A1", &[]string{"text", "from " + sheet}))
+	}
+	workbook, saveErr := book.WriteToBuffer()
+	if err = errors.Join(err, saveErr); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ name, content, flag, value, prompt string }{
+		{"rows.xlsx", workbook.String(), "--sheet", "Tickets", "text: from Tickets"},
+		{"rows.csv", "text\ncaf\xe9\n", "--encoding", "windows-1252", "text: café"},
+	} {
+		p, server := scripted(t, `{"label":"other"}`)
+		p.Write(c.name, c.content)
+		p.Run("init", c.flag, c.value).Exits(2, "for --pipeline")
+		p.Run("init", "--pipeline", c.name).Exits(3, c.flag)
+		p.Run("init", "--pipeline", c.name, c.flag, c.value).Exits(0)
+		p.Run("pipeline", "run", "pipeline.yaml", "-m", "m").Exits(0)
+		if got := server.Requests()[0].Prompt; got != c.prompt {
+			t.Errorf("asked %q, want %q", got, c.prompt)
+		}
+	}
+}
+
+func TestAnUnpricedModelIsNotForecastAsFree(t *testing.T) {
+	p := newUser(t)
+	p.Registry("m: {base_url: " + modelserver.Start(t, modelserver.Say("yes")).URL + "/v1, model: m}")
+	p.Write("pipeline.yaml", oneStep)
+	p.Write("rows.csv", twoRows)
+	p.Run("pipeline", "run", "pipeline.yaml", "-m", "m", "--budget", "none").Exits(0, "2 calls, at an unknown cost")
 }
 
 func TestTheStarterRegistryLoadsWithAndWithoutItsEntries(t *testing.T) {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/llm-kit-go/llm-kit/adapters/tablefile"
 	"github.com/llm-kit-go/llm-kit/apps/examples/quickstart"
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/apps/kit/fileschema"
@@ -26,7 +28,7 @@ type starter struct {
 
 func (a *app) initProject() *cobra.Command {
 	var example, jobs, registry bool
-	var table string
+	var table tablefile.File
 	cmd := &cobra.Command{
 		Use: "init", Short: "Write a starter pipeline, job file, registry or council, or the quickstart", Args: cobra.NoArgs,
 		Example: "  llm-kit init --quickstart\n  llm-kit init --pipeline tickets.csv\n  llm-kit init --jobs\n  llm-kit init",
@@ -35,6 +37,8 @@ Each file has its JSON Schema beside it, for your editor. A file that exists is 
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			s := councilStarter()
 			switch {
+			case table.Path == "" && table.Sheet+table.Encoding != "":
+				return errors.New("--sheet and --encoding are for --pipeline TABLE")
 			case example:
 				s = quickstartStarter()
 			case jobs:
@@ -51,7 +55,9 @@ Each file has its JSON Schema beside it, for your editor. A file that exists is 
 		},
 	}
 	cmd.Flags().BoolVar(&example, "quickstart", false, "write an example that needs no key into quickstart")
-	cmd.Flags().StringVar(&table, "pipeline", "", "write a pipeline.yaml that classifies the rows of `TABLE`")
+	cmd.Flags().StringVar(&table.Path, "pipeline", "", "write a pipeline.yaml that classifies the rows of `TABLE`")
+	cmd.Flags().StringVar(&table.Sheet, "sheet", "", "the `NAME` of that table's sheet, if it has several")
+	cmd.Flags().StringVar(&table.Encoding, "encoding", "", "the `NAME` of that table's encoding, such as windows-1252 (default UTF-8)")
 	cmd.Flags().BoolVar(&jobs, "jobs", false, "write a jobs.yaml that fixes bugs in this repository")
 	cmd.Flags().BoolVar(&registry, "registry", false, "write your model-endpoints.yaml, for servers that need an entry")
 	cmd.MarkFlagsMutuallyExclusive("quickstart", "pipeline", "jobs", "registry")
@@ -78,8 +84,11 @@ func oneFile(name, content, next string) starter {
 	return starter{dir: ".", files: fstest.MapFS{name: {Data: []byte(content)}}, next: next}
 }
 
-func (a *app) pipelineStarter(ctx context.Context, table string) (starter, error) {
+func (a *app) pipelineStarter(ctx context.Context, table tablefile.File) (starter, error) {
 	content, err := kit.StarterPipeline(ctx, a.settings.Env, table)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w\nTo name a sheet or an encoding here, add --sheet or --encoding", err)
+	}
 	return oneFile("pipeline.yaml", content, "Write your own labels, prompt and model in pipeline.yaml. Then try it: llm-kit pipeline plan pipeline.yaml --sample 20"), err
 }
 

@@ -42,6 +42,7 @@ func (w *watcher) finish(runner *job.Runner, id string, err error) error {
 	if err := w.printSnapshot(snap); err != nil {
 		return err
 	}
+	w.noteRemedies(context.Background())
 	w.noteNextStep(snap)
 	switch {
 	case snap.Run.Status == store.Pending:

@@ -99,6 +99,9 @@ func describeForecast(f pipeline.Forecast) string {
 	if f.Calls == 0 {
 		return "no calls"
 	}
+	if f.Cost == 0 && len(f.Unpriced) > 0 {
+		return fmt.Sprintf("%s, at an unknown cost: the registry has no price for %s", plural(f.Calls, "call"), strings.Join(f.Unpriced, " or "))
+	}
 	text := fmt.Sprintf("%s, about %s", plural(f.Calls, "call"), f.Cost)
 	if f.Time > 0 {
 		text += " and " + max(f.Time.Round(time.Second), time.Second).String()
