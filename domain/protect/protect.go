@@ -53,13 +53,13 @@ func (r Rules) keepsItsTests(c workspace.Change, before, after Source) bool {
 
 func (r Rules) covers(name string, added bool) bool {
 	if covered, said := r.byGlob(name); said {
-		return covered && (!added || !IsTest(name) || r.coveredByDefault(name, added))
+		return covered && (!added || !isTest(name) || r.coveredByDefault(name, added))
 	}
 	return r.coveredByDefault(name, added)
 }
 
 func (r Rules) coveredByDefault(name string, added bool) bool {
-	return slices.Contains(r.Runs, name) || r.Tests && (isRunnerConfig(name) || !added && IsTest(name))
+	return slices.Contains(r.Runs, name) || r.Tests && (isRunnerConfig(name) || !added && isTest(name))
 }
 
 func (r Rules) byGlob(name string) (covered, said bool) {

@@ -153,7 +153,7 @@ func (t *tracer) script(name, dir string, top bool) bool {
 
 func namedLikeCheck(name string) bool {
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r < 'a' || r > 'z' })
-	return IsTest(name) || slices.ContainsFunc(words, func(word string) bool {
+	return isTest(name) || slices.ContainsFunc(words, func(word string) bool {
 		return slices.Contains([]string{"test", "tests", "runtests", "check", "checks", "verify", "lint", "ci", "gradlew", "mvnw"}, word)
 	})
 }

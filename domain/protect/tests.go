@@ -9,8 +9,8 @@ import (
 	"github.com/llm-kit-go/llm-kit/ports/workspace"
 )
 
-// IsTest reports whether a path is, by the usual conventions, a test or its data.
-func IsTest(name string) bool {
+// isTest reports whether a path is, by the usual conventions, a test or its data.
+func isTest(name string) bool {
 	dir, base := path.Split(name)
 	for part := range strings.SplitSeq(strings.ToLower(dir), "/") {
 		switch part {
@@ -68,9 +68,9 @@ func Flags(changes []workspace.Change, before, after Source) (flags []string) {
 		switch kind := workspace.Sensitive(c.Path); {
 		case kind != "" && c.Status == workspace.Added:
 			flags = append(flags, fmt.Sprintf("%s was added, and is %s", c.Path, kind))
-		case c.Status == workspace.Deleted && IsTest(c.Path):
+		case c.Status == workspace.Deleted && isTest(c.Path):
 			flags = append(flags, c.Path+" was deleted")
-		case c.Binary || !IsTest(c.Path) && path.Ext(c.Path) != ".rs": // Rust keeps tests beside the code.
+		case c.Binary || !isTest(c.Path) && path.Ext(c.Path) != ".rs": // Rust keeps tests beside the code.
 		case inspected == maxInspected:
 			return append(flags, fmt.Sprintf("more than %d test files changed, and the rest were not inspected", maxInspected))
 		default:

@@ -168,7 +168,7 @@ func (k *desk) Work(ctx context.Context, job *river.Job[ticket]) error {
 	// If this fails the run stays due, and its next turn finds nothing to do.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), postgres.LeaseTime)
 	defer cancel()
-	// A share's definition is a copy of rows, of no use once it has had its go.
+	// A share's definition is a copy of rows, of no use after its one pass.
 	_, err = k.pool.Exec(ctx, `WITH emptied AS (UPDATE runs SET definition = '' WHERE no = $1 AND parent IS NOT NULL AND $2::bigint > 0)
 		UPDATE orders SET done = greatest(done, $2), turns = 0, ticket = nullif(ticket, $3) WHERE run = $1`, run, sent, job.ID)
 	return err
