@@ -3,7 +3,6 @@ package anthropic_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"net/http"
 	"net/http/httptest"
 
@@ -27,7 +26,8 @@ func Example() {
 	request := llm.Request{Messages: []*llm.Message{llm.UserText("Say hello.")}, MaxTokens: 100}
 	response, err := llm.Drain(model.Stream(context.Background(), request))
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	fmt.Println(response.Message.Text(), response.Finish)
 	// Output: Hello there. stop

@@ -3,7 +3,6 @@ package openai_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"net/http"
 	"net/http/httptest"
 
@@ -28,7 +27,7 @@ func Example() {
 	for event, err := range model.Stream(context.Background(), request) {
 		switch {
 		case err != nil:
-			log.Fatal(err)
+			fmt.Println(err)
 		case event.Response != nil:
 			fmt.Println(event.Response.Finish)
 		default:

@@ -57,7 +57,7 @@ type Router struct {
 	limiters memo[*limiter]
 }
 
-// New returns a router. It opens each backend when that is first called. It opens each backend when that is first called. It opens each backend when that is first called.
+// New returns a router. It opens each backend when that is first needed.
 func New(cfg Config) *Router {
 	if cfg.Redactor == nil {
 		cfg.Redactor = redact.New()
