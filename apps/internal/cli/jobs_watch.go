@@ -100,12 +100,9 @@ func (a *app) noteQuestions(snap *job.Snapshot) bool {
 
 // jobsCommand returns a command about a run, ready to paste.
 func (a *app) jobsCommand(verb, id string) string {
-	words := []string{"llm-kit jobs", verb, id}
-	if a.settings.Store != "" {
-		words = append(words, "--store", shellWord(a.settings.Store))
-	}
+	command := a.commandOn("jobs", verb, id)
 	if a.settings.Record != "" && (verb == "resume" || verb == "retry") {
-		words = append(words, "--record", shellWord(a.settings.Record))
+		command += " --record " + shellWord(a.settings.Record)
 	}
-	return strings.Join(words, " ")
+	return command
 }

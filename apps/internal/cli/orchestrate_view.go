@@ -110,9 +110,5 @@ func (a *app) noteDecisions(run *council.Run) {
 
 // councilCommand returns a command about a run, ready to paste.
 func (a *app) councilCommand(verb string, run *council.Run) string {
-	command := "llm-kit orchestrate " + verb + " " + run.ID
-	if a.settings.Store != "" {
-		command += " --store " + shellWord(a.settings.Store)
-	}
-	return command
+	return a.commandOn("orchestrate", verb, run.ID)
 }

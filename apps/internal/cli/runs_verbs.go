@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,13 +20,7 @@ import (
 )
 
 // runsCommand returns a command about a run of any kind, ready to paste.
-func (a *app) runsCommand(verb, id string) string {
-	words := []string{"llm-kit runs", verb, id}
-	if a.settings.Store != "" {
-		words = append(words, "--store", shellWord(a.settings.Store))
-	}
-	return strings.Join(words, " ")
-}
+func (a *app) runsCommand(verb, id string) string { return a.commandOn("runs", verb, id) }
 
 // runVerbs need only a run's id, so they work from any machine.
 func (a *app) runVerbs() []*cobra.Command {

@@ -68,3 +68,12 @@ func describeSpend(cost budget.Cost) string {
 	}
 	return cost.Spent.String()
 }
+
+// commandOn returns a command about a run in this store, ready to paste.
+func (a *app) commandOn(group, verb, id string) string {
+	command := "llm-kit " + group + " " + verb + " " + id
+	if a.settings.Store != "" {
+		command += " --store " + shellWord(a.settings.Store)
+	}
+	return command
+}
