@@ -15,12 +15,20 @@ func Inspect(h Handle) (Status, error) {
 	return r.status()
 }
 
-// Wait returns once a command is neither running nor cancelling. If ctx ends
+// Wait returns once a command has ended and its supervisor has let go. If ctx ends
 // first, the status comes with ctx's error.
 func Wait(ctx context.Context, h Handle) (Status, error) {
+	r, err := open(h)
+	if err != nil {
+		return Status{}, err
+	}
 	for pause := poll; ; pause = min(2*pause, 200*time.Millisecond) {
-		status, err := Inspect(h)
-		if err != nil || status.State != Running && status.State != Cancelling {
+		status, err := r.status()
+		busy := status.State == Running || status.State == Cancelling
+		if err == nil && !busy {
+			busy, err = r.owned() // Having recorded the end, the supervisor still frees the lease.
+		}
+		if err != nil || !busy {
 			return status, err
 		}
 		select {
