@@ -16,16 +16,18 @@ import (
 // it stands for, since denying Write is worth little while Bash can write.
 func ParseDenials(lists ...string) (harness.Denials, error) {
 	var d harness.Denials
+	seen := map[harness.Rule]bool{}
 	for _, list := range lists {
 		rules, err := ParseRules(list)
 		if err != nil {
 			return harness.Denials{}, err
 		}
 		for _, rule := range rules {
-			if g := guaranteeOf(rule); g != "" {
-				d.Guarantees = addOnce(d.Guarantees, g)
-			} else {
-				d.Rules = addOnce(d.Rules, rule)
+			switch g := guaranteeOf(rule); {
+			case g == "" && !seen[rule]:
+				d.Rules, seen[rule] = append(d.Rules, rule), true
+			case g != "" && !slices.Contains(d.Guarantees, g):
+				d.Guarantees = append(d.Guarantees, g)
 			}
 		}
 	}
@@ -118,10 +120,3 @@ func cutFilter(s string) (filter, rest string, closed bool) {
 }
 
 func isSeparator(r rune) bool { return r == ',' || unicode.IsSpace(r) }
-
-func addOnce[T comparable](list []T, v T) []T {
-	if slices.Contains(list, v) {
-		return list
-	}
-	return append(list, v)
-}
