@@ -1,7 +1,9 @@
 package kit
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
+	"github.com/llm-kit-go/llm-kit/ports/sandbox"
 )
 
 // Verdict is how one of the doctor's checks came out.
@@ -170,6 +173,17 @@ func checkTools(env Env) (findings []Finding) {
 		check("socat", "is also needed by Claude Code's sandbox", "socat")
 	}
 	return findings
+}
+
+// CheckContainers says whether a Docker engine answers, and can enforce a sandbox's limits.
+func CheckContainers(ctx context.Context, containers sandbox.Provider, checkup route.Checkup) Finding {
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(checkup.Timeout, route.DefaultProbeTimeout))
+	defer cancel()
+	// No image has this name, and only a usable engine gets as far as saying so.
+	if _, err := containers.Pin(ctx, "scratch"); err != nil && !errors.Is(err, sandbox.ErrNoImage) {
+		return Finding{"tool", "docker", Absent, err.Error(), "a job with tools or a sandbox needs one, or else sandbox: host"}
+	}
+	return Finding{"tool", "docker", Fine, "runs agents' commands and checks in containers", ""}
 }
 
 // onPath reports whether the program is in one of the absolute directories of PATH.

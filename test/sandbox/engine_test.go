@@ -9,8 +9,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/llm-kit-go/llm-kit/adapters/docker"
+	"github.com/llm-kit-go/llm-kit/apps/kit"
+	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox/sandboxtest"
 	"github.com/llm-kit-go/llm-kit/test/internal/clitest"
@@ -30,6 +33,13 @@ func TestMissingEngine(t *testing.T) {
 				t.Errorf("%s: error = %v, want ErrNoEngine that says %q", host, err, says)
 			}
 		}
+	}
+}
+
+func TestDoctorFindsTheEngine(t *testing.T) {
+	p, _ := provider(t)
+	if found := kit.CheckContainers(t.Context(), p, route.Checkup{Timeout: time.Minute}); found.Verdict != kit.Fine {
+		t.Errorf("got %+v", found)
 	}
 }
 

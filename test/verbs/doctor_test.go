@@ -31,7 +31,9 @@ func TestDoctor(t *testing.T) {
 	// The doctor looks for local servers, so it too may run only in isolation.
 	claude := testenv.Program(t, "LLM_KIT_TEST_CLAUDE", "Claude Code")
 	p := newUser(t)
+	p.Env = append(p.Env, "DOCKER_HOST=unix://"+p.Path("absent.sock"))
 	wantDoctor(t, p, 1, map[string][2]string{
+		"docker":   {"absent", "start Docker"},
 		"registry": {"absent", "model-endpoints.yaml"}, "claude/MODEL": {"absent", "install it"},
 		"ollama/MODEL": {"absent", "start the server"}, "hosted APIs": {"absent", "OPENAI_API_KEY"}, "git": {"absent", "install git"},
 	})

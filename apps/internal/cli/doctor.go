@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/llm-kit-go/llm-kit/apps/kit"
+	"github.com/llm-kit-go/llm-kit/ports/sandbox"
 )
 
 func (a *app) doctor() *cobra.Command {
@@ -17,13 +18,13 @@ func (a *app) doctor() *cobra.Command {
 		Long: `Say what is usable here, and how to mend what is not.
 
 It reads your files, shows each key to its own service, asks the coding CLIs about
-their logins, and looks for local servers on their usual ports. It calls no model.
+their logins, and looks for local servers and a Docker engine. It calls no model.
 The exit code is 0 if a model is usable and nothing that you set up is broken.`,
 		Example: "  llm-kit doctor",
 	}
 	checkup := a.checkupFlag(cmd)
-	cmd.RunE = a.using(func(ctx context.Context, keys kit.Keys) error {
-		findings := kit.Diagnose(ctx, keys, checkup())
+	cmd.RunE = a.using(func(ctx context.Context, keys kit.Keys, containers sandbox.Provider) error {
+		findings := append(kit.Diagnose(ctx, keys, checkup()), kit.CheckContainers(ctx, containers, checkup()))
 		healthy := kit.Healthy(findings)
 		if !a.wantsJSON() {
 			a.printFindings(findings)
