@@ -23,7 +23,7 @@ const (
 func TestCommandLineSlipsAreNamed(t *testing.T) {
 	p := newUser(t)
 	for line, says := range map[string]string{
-		"ask --mdel m hi":                "did you mean --model?",
+		"ask --mdel m hi":                 "did you mean --model?",
 		"jobs status r --stor s":          "did you mean --store?",
 		"jobs status":                     "RUN is missing: write llm-kit jobs status RUN",
 		"jobs resolve r":                  "ID is missing",
@@ -138,7 +138,7 @@ func TestASchemaThatWouldCheckNothingIsRefused(t *testing.T) {
 		"{label: {enum: [a, b]}}":                        "properties: {label:",
 		"{type: object, label: string}":                  "properties: {label:",
 		"{label: [a, b]}":                                "properties: {label:",
-		"{type: object, requird: [label]}":              `did you mean "required"?`,
+		"{type: object, requird: [label]}":               `did you mean "required"?`,
 		"{properties: {label: {items: {enmu: [a, b]}}}}": `did you mean "enum"?`,
 	} {
 		p.Write("jobs.yaml", "jobs: [{id: a, prompt: hi, schema: "+schema+"}]")
