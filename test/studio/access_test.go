@@ -106,7 +106,7 @@ func TestStudioAnswersOnlyItsOwnPages(t *testing.T) {
 	link.send("POST", "sign-in", "").is(401, "has been used")
 	session.send("POST", "sign-in", "").is(401)
 	session.get("/caller", "Origin", strings.TrimSuffix(r.home, "/")).is(200, "tester (Studio)")
-	for _, path := range []string{"", "main.js", "api/v1/runs", "metrics"} {
+	for _, path := range []string{"", "main.js", "api/v1/runs", "healthz"} {
 		for _, header := range [][]string{{"Host", "other.test"}, {"Host", "127.0.0.1.other.test"}, {"Origin", "http://127.0.0.1:1"}, {"Origin", "null"}} {
 			session.send("GET", path, "", header...).is(403)
 		}

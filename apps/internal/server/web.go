@@ -73,7 +73,7 @@ func (s Studio) Serve(settings wire.Settings) error {
 		signIns := &studio.SignIns{Owner: s.Person, Tokens: tokens}
 		mountAPI(h, api.Config{Parts: parts, Limits: s.Limits, Identify: signIns.Identify})
 		h.Mux.Handle("/", studio.Pages(signIns))
-		guarded := studio.Guard(h.Mux) // The host's own paths too, such as its metrics.
+		guarded := studio.Guard(h.Mux) // The host's own paths too, such as /healthz.
 		h.Mux = http.NewServeMux()
 		h.Mux.Handle("/", guarded)
 		h.Go(func(_ context.Context, drain <-chan struct{}) error {
