@@ -43,7 +43,7 @@ func TestEachFormatHasAStore(t *testing.T) {
 			s := newSite(t, kind)
 			s.pause()
 			total := s.usage()
-			if equal(t, "spent", total.Spent, s.Billed); !t.Failed() {
+			if equal(t, "spent", total.Spent, s.bill()); !t.Failed() {
 				s.Held += total.Held
 				s.archive(path)
 			}
@@ -77,7 +77,11 @@ func restore(t *testing.T, archive string) *site {
 	kind, _, _ := strings.Cut(filepath.Base(archive), "-")
 	s := newSite(t, kind)
 	s.tool("tar", "--extract", "--file", archive, "--no-same-owner", "--directory", siteDir)
-	ok(t, json.Unmarshal([]byte(s.Read("../memory.json")), &s.memory))
+	remembered := s.Read("../memory.json")
+	s.mu.Lock() // The provider is already serving.
+	err := json.Unmarshal([]byte(remembered), &s.memory)
+	s.mu.Unlock()
+	ok(t, err)
 	if s.database != "" {
 		ok(t, pgtest.Exec(t.Context(), s.database, s.Read("../dump.sql")))
 	}
@@ -115,9 +119,9 @@ func TestEveryStoreOpensAndItsRunsFinish(t *testing.T) {
 	for _, archive := range archives {
 		t.Run(strings.TrimSuffix(filepath.Base(archive), ".tar.gz"), func(t *testing.T) {
 			s := restore(t, archive)
-			equal(t, "spent before", s.usage().Spent, s.Billed)
+			equal(t, "spent before", s.usage().Spent, s.bill())
 			s.finish()
-			equal(t, "spent and held", s.usage(), cost{s.Billed, s.Held})
+			equal(t, "spent and held", s.usage(), cost{s.bill(), s.Held})
 			for _, r := range s.runs() {
 				if r.Status != "completed" && r.ID != "chat" {
 					t.Errorf("%s is %s", r.ID, r.Status)

@@ -174,6 +174,13 @@ func (s *site) answer(req modelserver.Request) modelserver.Reply {
 	return reply
 }
 
+// bill returns what the provider has billed so far.
+func (s *site) bill() money.USD {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.Billed
+}
+
 // wantCalls fails the test unless exactly these calls were answered since it was last asked.
 func (s *site) wantCalls(names ...string) {
 	s.t.Helper()
