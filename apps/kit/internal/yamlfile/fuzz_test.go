@@ -45,6 +45,7 @@ func decode(text []byte) (value any) {
 func FuzzYAML(f *testing.F) {
 	f.Add([]byte("a: &x {b: [1, 1.10, 'no', ~]} # why\nc:\n  <<: *x\n  d: |\n    two\n    lines\n"))
 	f.Add([]byte("a: &a [*a]\n"))
+	f.Add([]byte(`["\n", "\n\nlate", "\t\nlate"]`))
 	f.Add([]byte("- !!int '\"a\"'\n- 0x1F\n- 2024-02-29\n- \"\\x7f\\x85 \"\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		want, ok := read(t, yamlfile.Parse, data)

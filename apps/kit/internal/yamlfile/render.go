@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"strconv"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 )
@@ -34,6 +35,10 @@ func Render(v any, old []byte) ([]byte, error) {
 
 // restyle leaves each value's type to be told from how it is written.
 func restyle(n *yaml.Node) error {
+	if n.Tag == "!!str" && strings.Contains(n.Value, "\n") && strings.TrimLeft(n.Value, " \t\n") != n.Value {
+		n.Style = yaml.DoubleQuotedStyle // As a block, the library would lose the space at its start.
+		return nil
+	}
 	if n.Tag == "!!str" {
 		return n.Encode(n.Value) // It quotes what some reader would take for another type, such as "no".
 	}
