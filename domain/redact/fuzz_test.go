@@ -12,6 +12,7 @@ import (
 func FuzzValue(f *testing.F) {
 	const key = "resolved-0123456789"
 	f.Add(`{"a":["x resolved\u002d0123456789"],"resolved-0123456789":{"password":1}}`)
+	f.Add(`{"a":"resolved\u002d0123456789","a":1}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		if !json.Valid([]byte(text)) {
 			return

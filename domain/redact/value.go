@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+
+	"github.com/llm-kit-go/llm-kit/contracts/canon"
 )
 
 // maxDepth is how deep Value looks. Anything deeper is masked whole.
@@ -89,11 +91,22 @@ func (w walker) raw(data json.RawMessage, level secrecy) json.RawMessage {
 		return json.RawMessage(w.text(string(data), level))
 	}
 	v := decode(data)
-	// The second test sees a secret under a repeated key, which decoding drops.
-	if clean := w.value(v, level); !reflect.DeepEqual(clean, v) || w.String(string(data)) != string(data) {
+	if clean := w.value(v, level); !reflect.DeepEqual(clean, v) || w.mayHide(data) {
 		data, _ = json.Marshal(clean) // What was decoded encodes.
 	}
 	return data
+}
+
+// mayHide reports whether a secret may lie under a repeated key, which decoding drops.
+func (w walker) mayHide(data []byte) bool {
+	if w.String(string(data)) != string(data) {
+		return true
+	}
+	if !bytes.ContainsRune(data, '\\') {
+		return false
+	}
+	_, err := canon.Decode(data) // Escapes can disguise it, so any repeated key counts.
+	return err != nil
 }
 
 func decode(valid []byte) (v any) {
