@@ -9,6 +9,7 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/adapters/wire"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/chat"
+	"github.com/llm-kit-go/llm-kit/adapters/wire/jsonscan"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/messages"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/responses"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/sse"
@@ -81,6 +82,7 @@ func FuzzInbound(f *testing.F) {
 	for kind := range servers() {
 		f.Add([]byte(encode(f, kind, exchange("Be brief.", "Hi", "One", "ok"))))
 	}
+	f.Add([]byte(`{"model":"m","max_tokens":5,"max_output_tokens":9,"messages":[]}`))
 	f.Add([]byte(`{"model":"m","messages":[null,{"role":"user","content":[null,{"type":"image_url"},{"type":"image"}]}],"input":[null],"tools":[null],"tool_choice":{}}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		refused := func(err error) bool {
@@ -95,6 +97,9 @@ func FuzzInbound(f *testing.F) {
 		}
 		for kind, server := range servers() {
 			edits := server.Forward(nil, in, wire.Fitting{Provider: wiretest.Endpoint(kind).Provider, MaxTokens: 7})
+			for _, name := range wire.CapFields { // As the front door does, which leaves only the one that was set.
+				edits = append(edits, jsonscan.Edit{Name: name})
+			}
 			if forwarded, err := inspect(in.Fields.Append(nil, edits)); err != nil || forwarded.MaxTokens != 7 {
 				t.Fatalf("%s: forwarded as %s, %v", kind, forwarded.Body, err)
 			}
