@@ -96,13 +96,7 @@ func FuzzInbound(f *testing.F) {
 			return
 		}
 		for kind, server := range servers() {
-			edits := server.Forward(nil, in, wire.Fitting{Provider: wiretest.Endpoint(kind).Provider, MaxTokens: 7})
-			for _, name := range wire.CapFields { // As the front door does, which leaves only the one that was set.
-				edits = append(edits, jsonscan.Edit{Name: name})
-			}
-			if forwarded, err := inspect(in.Fields.Append(nil, edits)); err != nil || forwarded.MaxTokens != 7 {
-				t.Fatalf("%s: forwarded as %s, %v", kind, forwarded.Body, err)
-			}
+			wantCap(t, kind, server, in)
 			call, _, err := server.Translate(in)
 			if refused(err) {
 				continue
@@ -135,4 +129,16 @@ func FuzzRelay(f *testing.F) {
 			equal(t, "usage", usage, want.resp.Usage)
 		}
 	})
+}
+
+// wantCap checks that a request is forwarded with the cap that it is given.
+func wantCap(t *testing.T, kind string, server wire.Server, in *wire.Inbound) {
+	t.Helper()
+	edits := server.Forward(nil, in, wire.Fitting{Provider: wiretest.Endpoint(kind).Provider, MaxTokens: 7})
+	for _, name := range wire.CapFields { // As the front door does, which leaves only the one that was set.
+		edits = append(edits, jsonscan.Edit{Name: name})
+	}
+	if forwarded, err := inspect(in.Fields.Append(nil, edits)); err != nil || forwarded.MaxTokens != 7 {
+		t.Fatalf("%s: forwarded as %s, %v", kind, forwarded.Body, err)
+	}
 }
