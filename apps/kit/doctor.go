@@ -52,10 +52,14 @@ func Diagnose(ctx context.Context, keys Keys, checkup route.Checkup) []Finding {
 	if registryErr != nil {
 		registry = route.NewRegistry()
 	}
+	registryFile := checkFile("registry", env.Path(RegistryFile), registryErr)
+	if registryFile.Verdict == Absent {
+		registryFile.Fix = "for a server that needs an entry: llm-kit init --registry"
+	}
 	_, consentErr := LoadConsent(env)
 	findings := slices.Concat(
 		[]Finding{
-			checkFile("registry", env.Path(RegistryFile), registryErr),
+			registryFile,
 			checkFile("consent", env.Path(ConsentFile), consentErr),
 			checkKeysFile("user keys", env.Path(KeysFile)),
 			checkKeysFile("project keys", env.projectKeysFile()),
@@ -74,7 +78,7 @@ func checkFile(name, path string, err error) Finding {
 		return Finding{"file", name, Broken, err.Error(), ""}
 	}
 	if _, err := os.Stat(path); err != nil {
-		return Finding{"file", name, Absent, path, map[string]string{"registry": "for a server that needs an entry: llm-kit init --registry"}[name]}
+		return Finding{"file", name, Absent, path, ""}
 	}
 	return Finding{"file", name, Fine, path, ""}
 }
