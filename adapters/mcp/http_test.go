@@ -109,20 +109,13 @@ func TestAddressRules(t *testing.T) {
 }
 
 func TestANameThatTurnsPrivateIsRefused(t *testing.T) {
-	server := anyHost()
-	n, connector := newNetwork(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Connection", "close") // Each request needs a dial.
-		server.ServeHTTP(w, r)
-	}), "1.2.3.4")
+	n, connector := newNetwork(t, anyHost(), "1.2.3.4")
+	n.target.Config.SetKeepAlivesEnabled(false) // Each request needs a dial.
 	conn := connect(t, connector, at("https://example.com/", false))
 	n.mu.Lock()
 	n.answers = []string{"10.0.0.1"}
 	n.mu.Unlock()
-	// A connection that was dialled to the old address, and not needed, may serve a call.
-	var err error
-	for tries := 0; err == nil && tries < 5; tries++ {
-		_, err = conn.Call(t.Context(), "echo", nil)
-	}
+	_, err := conn.Call(t.Context(), "echo", nil)
 	wantError(t, err, "example.com is at 10.0.0.1")
 	n.mu.Lock()
 	defer n.mu.Unlock()
