@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -98,7 +99,15 @@ func (w workspace) lint(ctx context.Context) error {
 	for _, m := range modules {
 		args = append(args, filepath.Join(m.dir, "..."))
 	}
-	return w.run(ctx, cmp.Or(os.Getenv("LLM_KIT_TEST_GOLANGCI_LINT"), "golangci-lint"), args...)
+	// Its cache knows a file by content but keeps findings under the path where it
+	// first saw them. Shared with a checkout that has since gone, it reports them
+	// again, as the directives that excuse them can no longer be read.
+	caches, err := os.UserCacheDir()
+	if err != nil {
+		return err
+	}
+	cache := filepath.Join(caches, "llm-kit-lint", fmt.Sprintf("%.8x", sha256.Sum256([]byte(w.dir))))
+	return w.with("GOLANGCI_LINT_CACHE="+cache).run(ctx, cmp.Or(os.Getenv("LLM_KIT_TEST_GOLANGCI_LINT"), "golangci-lint"), args...)
 }
 
 func (w workspace) test(ctx context.Context) error { return w.goTest(ctx) }
