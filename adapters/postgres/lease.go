@@ -66,15 +66,22 @@ func (s *Store) Create(ctx context.Context, run store.Run, first store.Facts) (s
 	if err := facts.add(1, &first); err != nil {
 		return store.Lease{}, s.explain(err)
 	}
-	created, err := value[bool](ctx, s, `SELECT create_run($31, $32, $33, $34, $35, $36, $37, `+factsRow+`)`,
-		facts.args(rand.Text(), run.ID, run.Kind, blob(run.Definition), int64(run.Cap), run.CreatedAt, LeaseTime)...)
-	if err != nil {
+	var epoch int64
+	created, err := s.once(ctx, func(ctx context.Context, mark string) (bool, error) {
+		err := s.pool.QueryRow(ctx, `SELECT create_run($31, $32, $33, $34, $35, $36, $37, `+factsRow+`)`,
+			facts.args(mark, run.ID, run.Kind, blob(run.Definition), int64(run.Cap), run.CreatedAt, LeaseTime)...).Scan(&epoch)
+		return epoch != 0, err
+	})
+	switch by := (owner{run.ID, epoch}); {
+	case err != nil:
 		return store.Lease{}, err
-	}
-	if !created {
+	case !created:
 		return store.Lease{}, store.ErrExists
+	case epoch <= 0:
+		return store.Lease{}, s.explain(by.fenced())
+	default:
+		return s.hold(by), nil
 	}
-	return s.hold(owner{run.ID, 1}), nil
 }
 
 // Claim implements [store.Store].
@@ -84,7 +91,7 @@ func (s *Store) Claim(ctx context.Context, run string) (store.Lease, error) {
 			SELECT no, last_write, lease_until FROM runs WHERE id = $1 AND (lease_until < now() OR last_write = $3) FOR UPDATE),
 		remembered AS (INSERT INTO past_writes (mark) SELECT last_write FROM free WHERE lease_until > '-infinity' ON CONFLICT DO NOTHING),
 		claimed AS (
-			UPDATE runs SET epoch = epoch + 1, lease_until = now() + $2::interval, last_write = $3, funded = 0,
+			UPDATE runs SET epoch = nextval('epochs'), lease_until = now() + $2::interval, last_write = $3, funded = 0,
 				cap = coalesce((SELECT cap FROM runs p WHERE p.no = runs.parent), cap)
 			WHERE no = (SELECT no FROM free) RETURNING epoch)
 		SELECT coalesce((SELECT epoch FROM claimed), -1) FROM runs WHERE id = $1`, plain(run), LeaseTime, rand.Text())

@@ -7,28 +7,19 @@ import (
 	"github.com/llm-kit-go/llm-kit/ports/meter"
 )
 
-// A client is waiting for the front door, so its writes fail in an outage and do not wait.
+// A client is waiting for the front door, so what it reads and writes fails in an outage and does not wait.
 
 var _ meter.Store = (*Store)(nil)
 
 // AddKey implements [meter.Store].
 func (s *Store) AddKey(ctx context.Context, k meter.Key) error {
-	return s.changeKey(ctx, meter.ErrKeyExists, `INSERT INTO access_keys VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`,
+	return s.change(ctx, meter.ErrKeyExists, `INSERT INTO access_keys VALUES ($2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING RETURNING remember($1)`,
 		k.Name, k.Hash[:], k.Groups, k.RequestsPerMinute, k.TokensPerMinute, int64(k.Cap), string(k.Period), k.CreatedAt)
 }
 
 // RevokeKey implements [meter.Store].
 func (s *Store) RevokeKey(ctx context.Context, name string, at time.Time) error {
-	return s.changeKey(ctx, meter.ErrNoKey, `UPDATE access_keys SET revoked_at = coalesce(revoked_at, $2) WHERE name = $1`, name, at)
-}
-
-// changeKey returns unchanged if the statement touched no row.
-func (s *Store) changeKey(ctx context.Context, unchanged error, sql string, args ...any) error {
-	result, err := s.pool.Exec(ctx, sql, args...)
-	if err == nil && result.RowsAffected() == 0 {
-		return unchanged
-	}
-	return s.explain(err)
+	return s.change(ctx, meter.ErrNoKey, `UPDATE access_keys SET revoked_at = coalesce(revoked_at, $3) WHERE name = $2 RETURNING remember($1)`, plain(name), at)
 }
 
 // Keys implements [meter.Store].

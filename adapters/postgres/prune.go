@@ -14,8 +14,8 @@ var _ store.Pruner = (*Store)(nil)
 const family = ` FROM runs WHERE no = ANY (ARRAY(SELECT no FROM runs WHERE id = $1
 	UNION SELECT no FROM runs WHERE parent = (SELECT no FROM runs WHERE id = $1))) `
 
-// deleteRun returns whether the run is fenced, and whether a share is at work. It
-// leaves the charges to Compact, since finding them reads all. The table days keeps their sums.
+// deleteRun returns whether the run went, whether it is fenced, and whether a share is at work.
+// It leaves the charges to Compact, since finding them reads all. The table days keeps their sums.
 const deleteRun = `WITH found AS (SELECT no, id, epoch, lease_until` + family + `),
 	obstacles AS (SELECT coalesce(bool_or(id = $1 AND epoch <> $2), false) fenced,
 		coalesce(bool_or(id <> $1 AND lease_until >= now()), false) busy FROM found),
@@ -30,21 +30,22 @@ const deleteRun = `WITH found AS (SELECT no, id, epoch, lease_until` + family + 
 	k AS (DELETE FROM kept USING doomed, unnest($3::bytea[], $4::bytea[]) span (first, past)
 		WHERE nos IS NOT NULL AND key >= first AND key < past),
 	d AS (DELETE FROM runs USING doomed WHERE no = ANY (nos))
-	SELECT fenced, busy FROM obstacles`
+	SELECT CASE WHEN nos IS NULL THEN false ELSE remember($5) END, fenced, busy FROM doomed, obstacles`
 
 // Delete implements [store.Pruner].
 func (s *Store) Delete(ctx context.Context, run string, epoch int64, values store.Keys) error {
 	var fenced, busy bool
 	from, to := values.Spans()
-	err := s.persist(ctx, func(ctx context.Context) error {
+	deleted, err := s.once(ctx, func(ctx context.Context, mark string) (deleted bool, err error) {
 		// A batch is one transaction. Its second statement sees all that the first waited for.
 		var batch pgx.Batch
 		batch.Queue(`SELECT`+family+`ORDER BY id FOR UPDATE`, plain(run))
-		batch.Queue(deleteRun, plain(run), epoch, from, to).QueryRow(func(row pgx.Row) error { return row.Scan(&fenced, &busy) })
-		return s.pool.SendBatch(ctx, &batch).Close()
+		batch.Queue(deleteRun, plain(run), epoch, from, to, mark).QueryRow(func(row pgx.Row) error { return row.Scan(&deleted, &fenced, &busy) })
+		err = s.pool.SendBatch(ctx, &batch).Close()
+		return deleted, err
 	})
 	switch {
-	case err != nil:
+	case err != nil || deleted:
 		return err
 	case fenced:
 		return s.explain(owner{run, epoch}.fenced())

@@ -12,12 +12,13 @@ var _ token.Store = (*Store)(nil)
 
 // AddToken implements [token.Store].
 func (s *Store) AddToken(ctx context.Context, t token.Token) error {
-	return s.changeKey(ctx, token.ErrExists, `INSERT INTO tokens VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, t.Name, t.Hash[:], t.Scopes, t.CreatedAt)
+	return s.change(ctx, token.ErrExists, `INSERT INTO tokens VALUES ($2, $3, $4, $5) ON CONFLICT DO NOTHING RETURNING remember($1)`,
+		t.Name, t.Hash[:], t.Scopes, t.CreatedAt)
 }
 
 // RevokeToken implements [token.Store].
 func (s *Store) RevokeToken(ctx context.Context, name string, at time.Time) error {
-	return s.changeKey(ctx, token.ErrUnknown, `UPDATE tokens SET revoked_at = coalesce(revoked_at, $2) WHERE name = $1`, plain(name), at)
+	return s.change(ctx, token.ErrUnknown, `UPDATE tokens SET revoked_at = coalesce(revoked_at, $3) WHERE name = $2 RETURNING remember($1)`, plain(name), at)
 }
 
 // Token implements [token.Store].

@@ -44,32 +44,23 @@ func (s *Store) Append(ctx context.Context, batch []store.Write) error {
 
 // Cancel implements [store.Store].
 func (s *Store) Cancel(ctx context.Context, run string, cancel store.Cancel) error {
-	return s.change(ctx, `WITH r AS (SELECT no FROM runs WHERE id = $1 FOR UPDATE),
+	return s.change(ctx, store.ErrNoRun, `WITH r AS (SELECT no FROM runs WHERE id = $2 FOR UPDATE),
 		woken AS (UPDATE orders SET sent = sent + 1 FROM r WHERE run = no)
-		INSERT INTO cancels (run, unit, reason) SELECT no, $2, $3 FROM r RETURNING true`,
+		INSERT INTO cancels (run, unit, reason) SELECT no, $3, $4 FROM r RETURNING remember($1)`,
 		plain(run), []byte(cancel.Unit), []byte(cancel.Reason))
 }
 
 // Send implements [dispatch.Sender].
 func (s *Store) Send(ctx context.Context, order dispatch.Order) error {
-	return s.change(ctx, `INSERT INTO orders AS o (run, placed) SELECT no, $2 FROM runs WHERE id = $1
-		ON CONFLICT (run) DO UPDATE SET sent = o.sent + 1, placed = CASE WHEN $3 THEN $2 ELSE o.placed END,
-			node = CASE WHEN NOT $3 THEN o.node END, ticket = CASE WHEN NOT ($3 AND (o.placed OR $2)) THEN o.ticket END
-		RETURNING true`, plain(order.Run), order.Placed, order.Anew)
+	return s.change(ctx, store.ErrNoRun, `INSERT INTO orders AS o (run, placed) SELECT no, $3 FROM runs WHERE id = $2
+		ON CONFLICT (run) DO UPDATE SET sent = o.sent + 1, placed = CASE WHEN $4 THEN $3 ELSE o.placed END,
+			node = CASE WHEN NOT $4 THEN o.node END, ticket = CASE WHEN NOT ($4 AND (o.placed OR $3)) THEN o.ticket END
+		RETURNING remember($1)`, plain(order.Run), order.Placed, order.Anew)
 }
 
 // Sent implements [dispatch.Sender].
 func (s *Store) Sent(ctx context.Context, run string) (bool, error) {
 	return value[bool](ctx, s, `SELECT true FROM orders`+ofRun, plain(run))
-}
-
-// change runs a statement that returns true unless its run is unknown.
-func (s *Store) change(ctx context.Context, sql string, args ...any) error {
-	found, err := value[bool](ctx, s, sql, args...)
-	if err == nil && !found {
-		return store.ErrNoRun
-	}
-	return err
 }
 
 // Resolve implements [store.Store].
@@ -78,12 +69,14 @@ func (s *Store) Resolve(ctx context.Context, run string, r store.Resolution, eve
 	if err := facts.addEvents(1, events); err != nil {
 		return false, s.explain(err)
 	}
-	closed, err := value[*bool](ctx, s, `SELECT resolve($1, $2, $3, $4)`, plain(run), []byte(r.ID), blob(r.Body), facts.eventBody)
-	if err != nil {
-		return false, err
-	}
-	if closed == nil {
+	var open *bool // Nil for an unknown run.
+	closed, err := s.once(ctx, func(ctx context.Context, mark string) (bool, error) {
+		err := s.pool.QueryRow(ctx, `SELECT CASE resolve($2, $3, $4, $5) WHEN true THEN remember($1) WHEN false THEN false END`,
+			mark, plain(run), []byte(r.ID), blob(r.Body), facts.eventBody).Scan(&open)
+		return open != nil && *open, err
+	})
+	if err == nil && !closed && open == nil {
 		return false, store.ErrNoRun
 	}
-	return *closed, nil
+	return closed, err
 }

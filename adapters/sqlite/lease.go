@@ -32,7 +32,7 @@ func (s *Store) Create(ctx context.Context, run store.Run, first store.Facts) (s
 	lease, err := s.lease(ctx, run.ID, func(w *writer) (int64, error) {
 		var no int64
 		err := w.scan(`INSERT INTO runs (id, kind, status, reason, cap, epoch, created_at)
-			VALUES (?, ?, ?, '', ?, 1, ?) ON CONFLICT DO NOTHING RETURNING no`,
+			VALUES (?, ?, ?, '', ?, 0, ?) ON CONFLICT DO NOTHING RETURNING no`,
 			[]any{run.ID, run.Kind, string(store.Pending), int64(run.Cap), run.CreatedAt.UnixMicro()}, &no)
 		if errors.Is(err, sql.ErrNoRows) {
 			return 0, store.ErrExists
@@ -40,10 +40,15 @@ func (s *Store) Create(ctx context.Context, run store.Run, first store.Facts) (s
 		if err != nil {
 			return 0, err
 		}
+		// A number is never given out again, so no owner of a deleted run with this id has such an epoch.
+		epoch := no << 32
+		if err := w.exec(`UPDATE runs SET epoch = ? WHERE no = ?`, epoch, no); err != nil {
+			return 0, err
+		}
 		if err := w.exec(`INSERT INTO definitions VALUES (?, ?)`, no, blob(run.Definition)); err != nil {
 			return 0, err
 		}
-		return 1, w.facts(no, first)
+		return epoch, w.facts(no, first)
 	})
 	if errors.Is(err, store.ErrBusy) || errors.Is(err, store.ErrExists) {
 		return store.Lease{}, store.ErrExists
@@ -53,11 +58,16 @@ func (s *Store) Create(ctx context.Context, run store.Run, first store.Facts) (s
 
 // Claim implements [store.Store].
 func (s *Store) Claim(ctx context.Context, run string) (store.Lease, error) {
-	if _, err := s.number(ctx, run); err != nil {
+	no, err := s.number(ctx, run)
+	if err != nil {
 		return store.Lease{}, err
 	}
 	return s.lease(ctx, run, func(w *writer) (epoch int64, err error) {
-		err = w.scan(`UPDATE runs SET epoch = epoch + 1 WHERE id = ? RETURNING epoch`, []any{run}, &epoch)
+		// By its number, since a new run with the id has a lock of its own.
+		err = w.scan(`UPDATE runs SET epoch = epoch + 1 WHERE no = ? RETURNING epoch`, []any{no}, &epoch)
+		if errors.Is(err, sql.ErrNoRows) {
+			return 0, store.ErrNoRun
+		}
 		return epoch, err
 	})
 }

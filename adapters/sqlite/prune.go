@@ -33,7 +33,7 @@ func (s *Store) Delete(ctx context.Context, run string, epoch int64, values stor
 		})
 	})
 	if err == nil {
-		// Whoever locks the old file after this is fenced by the epoch. One that stays does no harm.
+		// Whoever locks the old file after this finds the run gone. One that stays does no harm.
 		_ = os.Remove(s.lockPath(run))
 	}
 	return err

@@ -6,8 +6,8 @@ import "context"
 type Pruner interface {
 	// Delete removes a run, its shares and the values that are named, all or none.
 	// Their charges stay in the spend of each day and model, and the id is free
-	// again. It is fenced as Append is, and returns [ErrBusy] while a share has an
-	// owner. A run that is gone already is no error.
+	// again, for a run that gets none of this one's epochs. It is fenced as Append is,
+	// and returns [ErrBusy] while a share has an owner. A run that is gone already is no error.
 	Delete(ctx context.Context, run string, epoch int64, values Keys) error
 	// Compact frees the space that deleted runs took, whichever process deleted
 	// them. Other writers may have to wait for it, but none fails.

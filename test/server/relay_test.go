@@ -12,13 +12,18 @@ type relay struct {
 	net.Listener
 	// While cuts is above zero, a connection is dropped in place of the reply to an append.
 	cuts atomic.Int64
-	// meanwhile, if set, runs after such an append has committed, and before its sender hears of the cut.
+	// lose, if set, does the same to the next statement that holds [lostWord].
+	lose atomic.Bool
+	// meanwhile, if set, runs after such a statement has committed, and before its sender hears of the cut.
 	meanwhile atomic.Pointer[func()]
 	// detour, if set, takes the next statement that holds [slowWord], whose sender is cut off.
 	detour atomic.Pointer[detour]
 }
 
-const slowWord = "delayed on its way"
+const (
+	slowWord = "delayed on its way"
+	lostWord = "unanswered"
+)
 
 // detour delivers a statement once release is closed, and closes answered when the database has.
 type detour struct{ release, answered chan struct{} }
@@ -43,7 +48,10 @@ func newRelay(t *testing.T, database string) *relay {
 
 func (r *relay) carry(client, server net.Conn) {
 	defer server.Close()
-	var late atomic.Pointer[detour]
+	var (
+		late atomic.Pointer[detour]
+		lost atomic.Bool
+	)
 	go func() {
 		for buffer := make([]byte, 32<<10); ; {
 			n, err := client.Read(buffer)
@@ -53,6 +61,9 @@ func (r *relay) carry(client, server net.Conn) {
 			}
 			if bytes.Contains(buffer[:n], []byte(slowWord)) {
 				late.Store(r.detour.Swap(nil))
+			}
+			if bytes.Contains(buffer[:n], []byte(lostWord)) && r.lose.Swap(false) {
+				lost.Store(true)
 			}
 			if d := late.Load(); d != nil {
 				_ = client.Close()
@@ -73,7 +84,7 @@ func (r *relay) carry(client, server net.Conn) {
 			return
 		case err != nil:
 			return
-		case r.cuts.Load() > 0 && bytes.Contains(buffer[:n], appended) && r.cuts.Add(-1) >= 0:
+		case lost.Load(), r.cuts.Load() > 0 && bytes.Contains(buffer[:n], appended) && r.cuts.Add(-1) >= 0:
 			if meanwhile := r.meanwhile.Load(); meanwhile != nil {
 				(*meanwhile)()
 			}

@@ -12,24 +12,50 @@ import (
 	"github.com/llm-kit-go/llm-kit/tools/pgtest"
 )
 
-// behindRelay returns a store that owns the runs, and reaches its database through a relay.
-func behindRelay(t *testing.T, direct string, runs ...string) (*postgres.Store, *relay) {
+// relayTo returns the URL at which a database is reached through a new relay.
+func relayTo(t *testing.T, direct string) (string, *relay) {
 	u, err := url.Parse(direct)
 	ok(t, err)
 	r := newRelay(t, u.Host)
 	u.Host = r.Addr().String()
-	s := open(t, u.String())
+	return u.String(), r
+}
+
+// relayed is a store that reaches its database through a relay.
+type relayed struct {
+	*postgres.Store
+	epochs map[string]int64
+}
+
+// behindRelay returns a store that owns the runs.
+func behindRelay(t *testing.T, direct string, runs ...string) (relayed, *relay) {
+	through, r := relayTo(t, direct)
+	s := relayed{open(t, through), map[string]int64{}}
 	for _, id := range runs {
-		_, err := s.Create(t.Context(), store.Run{ID: id}, store.Facts{})
+		lease, err := s.Create(t.Context(), store.Run{ID: id}, store.Facts{Interrupts: []store.Interrupt{{ID: "i"}}})
 		ok(t, err)
+		s.epochs[id] = lease.Epoch
 	}
 	return s, r
 }
 
 // spending has no record, whose key would make a repeat fail.
-func spending(run, unit string) store.Write {
+func (s relayed) spending(run, unit string) store.Write {
 	charge := store.Charge{Unit: unit, Model: "m", At: time.Now(), Totals: store.Totals{Spent: money.Cent}}
-	return store.Write{Run: run, Epoch: 1, Facts: store.Facts{Charges: []store.Charge{charge}}}
+	return store.Write{Run: run, Epoch: s.epochs[run], Facts: store.Facts{Charges: []store.Charge{charge}}}
+}
+
+// seize takes a run from its live owner.
+func seize(t *testing.T, direct string, other store.Store, run string) {
+	err := store.ErrBusy
+	for errors.Is(err, store.ErrBusy) { // Its owner may renew in between.
+		if err = pgtest.Exec(t.Context(), direct, `UPDATE llm_kit.runs SET lease_until = now() WHERE id = '`+run+`'`); err == nil {
+			_, err = other.Claim(t.Context(), run)
+		}
+	}
+	if err != nil {
+		t.Error(err)
+	}
 }
 
 func checkSpent(t *testing.T, s store.Reader, run string, want money.USD) {
@@ -45,19 +71,9 @@ func TestAWriteCountsOnceThoughOneOfItsRunsIsTakenBeforeItIsSentAgain(t *testing
 	ctx, direct := t.Context(), database(t)
 	s, r := behindRelay(t, direct, "taken", "kept")
 	other := open(t, direct)
-	r.meanwhile.Store(new(func() {
-		err := store.ErrBusy
-		for errors.Is(err, store.ErrBusy) { // Its owner may renew in between.
-			if err = pgtest.Exec(ctx, direct, `UPDATE llm_kit.runs SET lease_until = now() WHERE id = 'taken'`); err == nil {
-				_, err = other.Claim(ctx, "taken")
-			}
-		}
-		if err != nil {
-			t.Error(err)
-		}
-	}))
+	r.meanwhile.Store(new(func() { seize(t, direct, other, "taken") }))
 	r.cuts.Store(1)
-	batch := []store.Write{spending("taken", "u"), spending("kept", "u")}
+	batch := []store.Write{s.spending("taken", "u"), s.spending("kept", "u")}
 	err := s.Append(ctx, batch)
 	if _, fenced := errors.AsType[*store.FencedError](err); fenced { // That says that nothing was written.
 		err = s.Append(ctx, batch[1:])
@@ -75,8 +91,8 @@ func TestAWriteCountsOnceThoughItsFirstTryArrivesLate(t *testing.T) {
 	s, r := behindRelay(t, database(t), "r")
 	late := &detour{make(chan struct{}), make(chan struct{})}
 	r.detour.Store(late)
-	ok(t, s.Append(t.Context(), []store.Write{spending("r", slowWord)}))
-	ok(t, s.Append(t.Context(), []store.Write{spending("r", "next")}))
+	ok(t, s.Append(t.Context(), []store.Write{s.spending("r", slowWord)}))
+	ok(t, s.Append(t.Context(), []store.Write{s.spending("r", "next")}))
 	ok(t, s.Compact(t.Context()))
 	close(late.release)
 	<-late.answered

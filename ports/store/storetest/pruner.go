@@ -27,6 +27,7 @@ func Pruner(t *testing.T, database Database) {
 		"a run goes, and nothing else":     deleted,
 		"spend outlives its run":           spendStays,
 		"only the owner deletes":           deleteFenced,
+		"a reused id fences old owners":    reusedID,
 		"shares go with their run":         deletedShares,
 		"live runs lose nothing meanwhile": pruneBeside,
 	} {
@@ -111,6 +112,28 @@ func deleteFenced(t *testing.T, a, b Prunable) {
 	_, fenced := errors.AsType[*store.FencedError](a.Delete(t.Context(), "r", stale.Epoch, store.Keys{}))
 	equal(t, "fenced", fenced, true)
 	equal(t, "the run", holdings(t, b, "r"), whole)
+	ok(t, lease.Release())
+}
+
+func reusedID(t *testing.T, a, b Prunable) {
+	ctx, first := t.Context(), create(t, a, "r", store.Facts{})
+	ok(t, first.Release())
+	second := must(a.Claim(ctx, "r"))(t)
+	ok(t, errors.Join(a.Delete(ctx, "r", second.Epoch, store.Keys{}), second.Release(), a.Compact(ctx)))
+
+	lease := create(t, b, "r", everything("r"))
+	whole := holdings(t, b, "r")
+	for range 3 {
+		for _, stale := range []store.Lease{first, second} {
+			_, fenced := errors.AsType[*store.FencedError](a.Append(ctx, []store.Write{write("r", stale, result("u", "late"))}))
+			equal(t, "a write to the old run is fenced", fenced, true)
+			_, fenced = errors.AsType[*store.FencedError](a.Delete(ctx, "r", stale.Epoch, store.Keys{}))
+			equal(t, "a delete of the old run is fenced", fenced, true)
+		}
+		ok(t, lease.Release())
+		lease = must(b.Claim(ctx, "r"))(t)
+	}
+	equal(t, "the new run", holdings(t, b, "r"), whole)
 	ok(t, lease.Release())
 }
 
