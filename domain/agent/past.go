@@ -41,6 +41,9 @@ func ReadSession(ctx context.Context, s store.Reader, id string) (*Stored, error
 	if err != nil {
 		return nil, err
 	}
+	if err := durable.Recheck(ctx, s, &run); err != nil {
+		return nil, err
+	}
 	h, err := restore(&past)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package council
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,12 +24,13 @@ func (s *session) read(ctx context.Context) (*Run, error) {
 		return nil, err
 	}
 	// A run may be at work, so what refers to others is read before them.
-	summary, summaryErr := durable.Summarize(ctx, db, stored)
 	units, unitsErr := db.Units(ctx, s.id)
 	events, eventsErr := s.readEvents(ctx)
 	gates, gatesErr := durable.Interrupts(ctx, db, s.id)
 	records, recordsErr := db.Records(ctx, s.id, unitID)
-	if err := errors.Join(summaryErr, unitsErr, eventsErr, gatesErr, recordsErr); err != nil {
+	runErr := durable.Recheck(ctx, db, &stored)
+	summary, summaryErr := durable.Summarize(ctx, db, stored)
+	if err := cmp.Or(runErr, summaryErr, unitsErr, eventsErr, gatesErr, recordsErr); err != nil {
 		return nil, err
 	}
 	run := &Run{

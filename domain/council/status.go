@@ -9,6 +9,7 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/ports/money"
+	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
 // Status is how far a run has come.
@@ -134,11 +135,13 @@ func (s *session) report(ctx context.Context) (*Run, error) {
 // List returns up to limit runs, newest first.
 func (r *Runner) List(ctx context.Context, limit int) ([]*Run, error) {
 	all, err := r.Engine.Latest(ctx, Kind, limit)
-	runs := make([]*Run, len(all))
-	for i := 0; i < len(runs) && err == nil; i++ {
-		var s *session
-		if s, err = r.load(ctx, all[i].ID); err == nil {
-			runs[i], err = s.read(ctx)
+	runs := make([]*Run, 0, len(all))
+	for _, listed := range all {
+		switch run, err := r.Look(ctx, listed.ID); {
+		case err == nil:
+			runs = append(runs, run)
+		case !errors.Is(err, store.ErrNoRun): // Otherwise it has just been deleted.
+			return nil, err
 		}
 	}
 	return runs, err

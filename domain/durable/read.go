@@ -31,6 +31,21 @@ func Summarize(ctx context.Context, s store.Reader, run store.Run) (Summary, err
 	return Summary{run, totals}, err
 }
 
+// Recheck ends the reading of a run's parts, which another process may have overtaken.
+// A run that was resumed meanwhile becomes Owned, so that its new work is not taken for
+// a dead owner's. One that was deleted is [store.ErrNoRun], as the parts may be missing.
+func Recheck(ctx context.Context, s store.Reader, run *store.Run) error {
+	now, err := s.Run(ctx, run.ID)
+	if err == nil && !now.CreatedAt.Equal(run.CreatedAt) {
+		err = store.ErrNoRun // Its id has gone to a new run.
+	}
+	if err != nil {
+		return fmt.Errorf("run %s: %w", run.ID, err)
+	}
+	run.Owned = run.Owned || now.Owned
+	return nil
+}
+
 // Latest returns up to limit runs of a kind, or with "" of any, newest first. Only
 // a store that is no [store.Pager] has to list all that it holds.
 func (e *Engine) Latest(ctx context.Context, kind string, limit int) ([]store.Run, error) {

@@ -98,6 +98,9 @@ func Look(ctx context.Context, s store.Reader, redactor *redact.Redactor, id str
 	if err != nil {
 		return nil, err
 	}
+	if err := durable.Recheck(ctx, s, &run); err != nil {
+		return nil, err
+	}
 	summary, err := durable.Summarize(ctx, s, run)
 	if err != nil {
 		return nil, err
