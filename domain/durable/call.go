@@ -106,7 +106,7 @@ func (j *callJournal) Begin(try route.Try) error {
 	f := u.attemptFacts(&a)
 	f.Emit(a.No, event.DispatchSelected, selected)
 	f.Emit(a.No, event.CallStarted, nil)
-	j.charge(f, store.Totals{Reserved: try.Reserved})
+	f.charge(a.Entry, store.Totals{Reserved: try.Reserved})
 	if err := u.record(f, a.recordKey(), store.Intent, try); err != nil || j.next == nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func (j *callJournal) End(out route.Outcome) error {
 		}
 	}
 	if !out.Itemised {
-		j.charge(f, settled)
+		f.charge(j.latest.Entry, settled)
 	}
 	if a.No%packEvery == 0 {
 		f.Pack = j.unit.ID
@@ -149,16 +149,10 @@ func (j *callJournal) End(out route.Outcome) error {
 // Charge implements route.Charger.
 func (j *callJournal) Charge(reserved money.USD, cost budget.Cost, usage llm.Usage) error {
 	f := j.unit.run.facts(j.unit.ID)
-	if j.charge(f, store.Totals{Reserved: reserved, Spent: cost.Spent, Held: cost.Held, Usage: usage}); f.Charges == nil {
+	if f.charge(j.latest.Entry, store.Totals{Reserved: reserved, Spent: cost.Spent, Held: cost.Held, Usage: usage}); f.Charges == nil {
 		return nil
 	}
 	return j.unit.run.commit(f)
-}
-
-func (j *callJournal) charge(f *Facts, change store.Totals) {
-	if change != (store.Totals{}) {
-		f.Charges = []store.Charge{{Unit: j.unit.ID, Model: j.latest.Entry, At: time.Now(), Totals: change}}
-	}
 }
 
 func (j *callJournal) emitFailure(f *Facts, a *Attempt) {
