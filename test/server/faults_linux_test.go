@@ -165,17 +165,18 @@ func (r *trial) stallAWorker() {
 
 func (r *trial) crashTheDatabase() {
 	r.Log("a crash of PostgreSQL, for longer than a lease")
-	crashed := make(chan error)
-	go func() { crashed <- r.database.Crash(r.Context(), postgres.LeaseTime+time.Second) }()
-	clitest.Eventually(r.T, "a worker is not ready", func() bool {
-		status, _ := r.workers[0].get("/readyz")
-		return status == http.StatusServiceUnavailable
-	})
-	if status, _ := r.workers[0].get("/healthz"); status != http.StatusOK {
-		r.Errorf("/healthz = %d during an outage, which would have the worker restarted", status)
-	}
-	r.model.allow(r.stretch) // These answers come while they cannot be recorded.
-	ok(r.T, <-crashed)
+	ok(r.T, r.database.Crash(r.Context(), func() {
+		lapsed := time.After(postgres.LeaseTime + time.Second)
+		clitest.Eventually(r.T, "a worker is not ready", func() bool {
+			status, _ := r.workers[0].get("/readyz")
+			return status == http.StatusServiceUnavailable
+		})
+		if status, _ := r.workers[0].get("/healthz"); status != http.StatusOK {
+			r.Errorf("/healthz = %d during an outage, which would have the worker restarted", status)
+		}
+		r.model.allow(r.stretch) // These answers come while they cannot be recorded.
+		<-lapsed
+	}))
 	r.repeats()
 }
 

@@ -1,46 +1,53 @@
 package studio
 
 import (
-	"bufio"
 	"encoding/json"
-	"io"
 	"os"
+	"slices"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/llm-kit-go/llm-kit/domain/agent"
 	"github.com/llm-kit-go/llm-kit/test/internal/clitest"
 	"github.com/llm-kit-go/llm-kit/tools/modelserver"
 	"github.com/llm-kit-go/llm-kit/tools/pgtest"
 	"github.com/llm-kit-go/llm-kit/tools/testenv"
 )
 
-// serve starts llm-kit-server in place of Studio.
+// serve starts llm-kit-server in place of Studio. Its log goes to a file, which unlike a pipe never fills.
 func (r *rig) serve(args ...string) {
+	log, err := os.Create(r.Path("server.log"))
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	defer log.Close()
 	cmd := r.Command()
 	cmd.Path, cmd.Args = testenv.Binary(r.t, "llm-kit-server"), append([]string{"llm-kit-server", "--listen", "127.0.0.1:0"}, args...)
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	log, err := cmd.StderrPipe()
-	if err != nil || cmd.Start() != nil {
-		r.t.Fatal("the server did not start", err)
+	cmd.Cancel, cmd.Stderr = func() error { return cmd.Process.Signal(os.Interrupt) }, log
+	if err := cmd.Start(); err != nil {
+		r.t.Fatal(err)
 	}
 	r.t.Cleanup(func() {
-		_, _ = io.Copy(r.t.Output(), log)
 		_ = cmd.Wait()
+		r.t.Log(r.Read("server.log"))
 	})
-	for lines := bufio.NewScanner(log); lines.Scan(); {
-		var entry struct{ Address string }
-		if json.Unmarshal(lines.Bytes(), &entry) == nil && entry.Address != "" {
-			r.home = "http://" + entry.Address + "/"
-			return
-		}
-	}
-	r.t.Fatal("the server never listened")
+	var entry struct{ Address string }
+	clitest.Eventually(r.t, "the server listens", func() bool {
+		return slices.ContainsFunc(strings.Split(r.Read("server.log"), "\n"), func(line string) bool {
+			return json.Unmarshal([]byte(line), &entry) == nil && entry.Address != ""
+		})
+	})
+	r.home = "http://" + entry.Address + "/"
 }
 
 func TestTheServerOnSQLite(t *testing.T) {
 	t.Parallel()
-	useServer(t, "")
+	c := useServer(t, "")
+	c.Write("agent.yaml", "model: m\nlog_events: true")
+	c.post("/sessions/s/turns", `{"config": "agent.yaml", "text": "Hello"}`).is(200, `"stop":"answered"`)
+	if !strings.Contains(c.Read("server.log"), "runtime."+string(agent.TurnEnd)) {
+		t.Error("log_events logged no end of the turn")
+	}
 }
 
 func TestTheServerOnPostgreSQL(t *testing.T) {
@@ -49,6 +56,7 @@ func TestTheServerOnPostgreSQL(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(func() { _ = database.Stop() })
 	url, err := database.Database(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -57,10 +65,10 @@ func TestTheServerOnPostgreSQL(t *testing.T) {
 
 	// An outage is told apart from a bad token, and the question that was open outlasts it.
 	run := c.start(`{"kind": "jobs", "file": "jobs.yaml"}`)
-	decision, back := c.question(), make(chan error, 1)
-	go func() { back <- database.Crash(t.Context(), 2*time.Second) }()
-	clitest.Eventually(t, "the API says that the store is away", func() bool { return c.get("/caller").status == 503 })
-	if err := <-back; err != nil {
+	decision := c.question()
+	if err := database.Crash(t.Context(), func() {
+		clitest.Eventually(t, "the API says that the store is away", func() bool { return c.get("/caller").status == 503 })
+	}); err != nil {
 		t.Fatal(err)
 	}
 	clitest.Eventually(t, "the answer is taken", func() bool {

@@ -84,12 +84,12 @@ func (s *Server) Database(ctx context.Context) (string, error) {
 	return s.url(name), Exec(ctx, s.url("postgres"), "CREATE DATABASE "+name)
 }
 
-// Crash kills the server, leaves it down for a while, and starts it again.
-func (s *Server) Crash(ctx context.Context, down time.Duration) error {
+// Crash kills the server, calls outage while it is down, and starts it again.
+func (s *Server) Crash(ctx context.Context, outage func()) error {
 	if err := s.container.Stop(ctx, new(time.Duration(0))); err != nil {
 		return err
 	}
-	time.Sleep(down)
+	outage()
 	return errors.Join(s.container.Start(ctx), s.await(ctx))
 }
 

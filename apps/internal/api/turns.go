@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net/http"
 
 	"github.com/llm-kit-go/llm-kit/apps/kit"
@@ -70,7 +71,10 @@ func (s *Server) runTurn(ctx context.Context, id string, prompt Prompt, begun fu
 		return Turn{}, err
 	}
 	options := s.Agents
-	options.OnEvent = func(_ context.Context, e agent.Event) {
+	options.OnEvent = func(ctx context.Context, e agent.Event) {
+		if cfg.LogEvents {
+			agent.LogEvents(slog.Default())(ctx, e)
+		}
 		if e.Type == agent.TurnStart {
 			begun()
 		}
