@@ -42,9 +42,18 @@ func TestPacerCountsTheLastMinute(t *testing.T) {
 	admit("m", 60, true)
 }
 
+// dateAhead keeps later calls from leaving the minute, however slow the machine is.
+func dateAhead(t *testing.T, url string) {
+	ok(t, pgtest.Exec(t.Context(), url, `CREATE FUNCTION llm_kit.ahead() RETURNS trigger LANGUAGE plpgsql
+		AS 'BEGIN new.at = new.at + interval ''1 hour''; RETURN new; END';
+		CREATE TRIGGER ahead BEFORE INSERT ON llm_kit.uses FOR EACH ROW EXECUTE FUNCTION llm_kit.ahead()`))
+}
+
 func TestPacerHoldsUnderContention(t *testing.T) {
 	t.Parallel()
 	url := database(t)
+	open(t, url) // It makes the tables.
+	dateAhead(t, url)
 	var all sync.WaitGroup
 	for range 4 {
 		s := open(t, url)
@@ -98,10 +107,7 @@ func TestFrontDoorsAndCouncilsShareARateLimit(t *testing.T) {
 	doors := []string{m.door(), m.door()}
 	run := submit(m.withCouncil(), "orchestrate", "run", "Finish", "--allow-gates", "plan,host,write,commit")
 
-	// Calls are dated ahead, so that none leaves the minute however slow the machine is.
-	ok(t, pgtest.Exec(t.Context(), m.store, `CREATE FUNCTION llm_kit.ahead() RETURNS trigger LANGUAGE plpgsql
-		AS 'BEGIN new.at = new.at + interval ''1 hour''; RETURN new; END';
-		CREATE TRIGGER ahead BEFORE INSERT ON llm_kit.uses FOR EACH ROW EXECUTE FUNCTION llm_kit.ahead()`))
+	dateAhead(t, m.store)
 	for _, door := range doors {
 		if status := ask(t.Context(), door, key); status != http.StatusOK {
 			t.Fatalf("a door answered %d", status)
