@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -17,7 +18,14 @@ const (
 	maxTools = 10_000
 )
 
-var errClosed = errors.New("the connection is closed")
+// maxRounds bounds how often a server may put off the result of one call.
+const maxRounds = 10
+
+var (
+	errClosed = errors.New("the connection is closed")
+	// errSessionLost means that the server turned a request away without running it.
+	errSessionLost = errors.New("it no longer knows the session")
+)
 
 // conn is a [toolserver.Conn] that outlives its sessions.
 type conn struct {
@@ -29,6 +37,7 @@ type conn struct {
 
 	turn    chan struct{} // A lock on session, for which a caller can stop waiting.
 	session *session
+	listed  atomic.Bool // Tools has been called.
 }
 
 func newConn(connector Connector, server toolserver.Server) *conn {
@@ -55,9 +64,15 @@ func (c *conn) live(ctx context.Context) (*session, error) {
 		}
 		c.session.end()
 	}
-	var err error
-	c.session, err = c.connector.dial(ctx, c.server)
-	return c.session, err
+	s, err := c.connector.dial(ctx, c.server)
+	if err == nil && c.server.HTTP != nil && c.listed.Load() {
+		// The SDK learns from the list which arguments must also go in headers.
+		if _, err = c.list(ctx, s); err != nil {
+			s.end()
+		}
+	}
+	c.session = s
+	return s, err
 }
 
 // Tools implements [toolserver.Conn].
@@ -66,16 +81,17 @@ func (c *conn) Tools(ctx context.Context) ([]toolserver.Tool, error) {
 	if err != nil {
 		return nil, c.blame(err)
 	}
-	ctx, release := c.connector.limit(ctx)
-	defer release()
-	tools, err := listTools(ctx, s)
+	c.listed.Store(true)
+	tools, err := c.list(ctx, s)
 	if err != nil {
-		return nil, c.blame(fmt.Errorf("list its tools: %w", err))
+		return nil, c.blame(err)
 	}
 	return tools, nil
 }
 
-func listTools(ctx context.Context, s *session) ([]toolserver.Tool, error) {
+func (c *conn) list(ctx context.Context, s *session) ([]toolserver.Tool, error) {
+	ctx, release := c.connector.limit(ctx)
+	defer release()
 	var tools []toolserver.Tool
 	names, cursors := map[string]bool{}, map[string]bool{}
 	// The empty cursor is both the first page and the end, so it too repeats.
@@ -83,7 +99,7 @@ func listTools(ctx context.Context, s *session) ([]toolserver.Tool, error) {
 		cursors[cursor] = true
 		page, err := ask(ctx, s, s.client.ListTools, &sdk.ListToolsParams{Cursor: cursor})
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("list its tools: %w", err)
 		}
 		for _, t := range page.Tools {
 			if t != nil && !names[t.Name] {
@@ -92,7 +108,7 @@ func listTools(ctx context.Context, s *session) ([]toolserver.Tool, error) {
 			}
 		}
 		if len(cursors) > maxPages || len(tools) > maxTools {
-			return nil, fmt.Errorf("there are more than %d pages or %d tools", maxPages, maxTools)
+			return nil, fmt.Errorf("its list has more than %d pages or %d tools: have it offer fewer", maxPages, maxTools)
 		}
 		cursor = page.NextCursor
 	}
@@ -104,7 +120,7 @@ func (c *conn) Call(ctx context.Context, tool string, arguments json.RawMessage)
 	if !c.server.Allows(tool) {
 		return toolserver.Result{}, c.blame(fmt.Errorf("%q is not among its allowed tools", tool))
 	}
-	params := &sdk.CallToolParams{Name: tool}
+	params := sdk.CallToolParams{Name: tool}
 	if len(arguments) > 0 {
 		var object map[string]json.RawMessage
 		if json.Unmarshal(arguments, &object) != nil || object == nil {
@@ -112,15 +128,30 @@ func (c *conn) Call(ctx context.Context, tool string, arguments json.RawMessage)
 		}
 		params.Arguments = arguments
 	}
-	s, err := c.live(ctx)
-	if err != nil {
-		return toolserver.Result{}, c.blame(err)
+	result, err := c.call(ctx, params)
+	if errors.Is(err, errSessionLost) { // Servers drop idle sessions, and all of them when they restart.
+		result, err = c.call(ctx, params)
 	}
-	result, err := ask(ctx, s, s.client.CallTool, params)
 	if err != nil {
 		return toolserver.Result{}, c.blame(fmt.Errorf("call %q: %w", tool, err))
 	}
 	return toolserver.Result{Text: render(result), IsError: result.IsError}, nil
+}
+
+// call goes on until the result is final. The SDK does that only where the server also asks a question.
+func (c *conn) call(ctx context.Context, params sdk.CallToolParams) (*sdk.CallToolResult, error) {
+	s, err := c.live(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for range maxRounds {
+		result, err := ask(ctx, s, s.client.CallTool, new(params))
+		if err != nil || !result.NeedsInput() {
+			return result, err
+		}
+		params.RequestState = result.RequestState
+	}
+	return nil, fmt.Errorf("it had not finished after %d rounds", maxRounds)
 }
 
 // Close implements [toolserver.Conn].

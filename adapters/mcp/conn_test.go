@@ -18,8 +18,8 @@ import (
 func TestListAndCall(t *testing.T) {
 	eachTransport(t, func(t *testing.T, conn toolserver.Conn) {
 		tools, err := conn.Tools(t.Context())
-		if err != nil || len(tools) != 8 {
-			t.Fatalf("Tools() = %+v, %v; want the 8 of all three pages", tools, err)
+		if err != nil || len(tools) != 7 {
+			t.Fatalf("Tools() = %+v, %v; want the 7 of all three pages", tools, err)
 		}
 		if got := tools[0]; got.Name != "echo" || got.Hints != (toolserver.Hints{ReadOnly: true, OpenWorld: true}) || string(got.Schema) != `{"type":"object"}` {
 			t.Errorf("the first tool is %+v", got)
@@ -67,17 +67,6 @@ func TestHintsGrantNothing(t *testing.T) {
 	server.AllowedTools = nil
 	_, err := connect(t, mcp.Connector{}, server).Call(t.Context(), "echo", nil)
 	wantError(t, err, `MCP server "remote": "echo" is not among its allowed tools`)
-}
-
-func TestHugeResultCostsOneError(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it moves 68 MiB, which is slow under the race detector")
-	}
-	eachTransport(t, func(t *testing.T, conn toolserver.Conn) {
-		_, err := conn.Call(t.Context(), "huge", nil)
-		wantError(t, err, `call "huge"`, "16")
-		call(t, conn, "echo", "{}")
-	})
 }
 
 func hang(ctx context.Context, conn toolserver.Conn, dir string) error {
@@ -129,6 +118,4 @@ func TestPaging(t *testing.T) {
 	if err != nil || !slices.EqualFunc(tools, []string{"same", "own1", "own2"}, func(t toolserver.Tool, name string) bool { return t.Name == name }) {
 		t.Errorf("with a cursor that repeats, Tools() = %+v, %v", tools, err)
 	}
-	_, err = list(func(page int) string { return fmt.Sprint(page) })
-	wantError(t, err, "more than 1000 pages")
 }

@@ -3,6 +3,7 @@ package mcp
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -38,9 +39,29 @@ func render(result *sdk.CallToolResult) string {
 	}
 	// A server that gives both is meant to say the same in each.
 	if !hasText && result.StructuredContent != nil {
-		parts = append(parts, string(encode(result.StructuredContent)))
+		parts = append(parts, string(encode(markRounded(result.StructuredContent))))
 	}
 	return strings.Join(parts, "\n")
+}
+
+// markRounded puts words in the place of integers that the SDK may have rounded, as
+// it reads every number as a float. A model would take a wrong id for the right one.
+func markRounded(v any) any {
+	switch v := v.(type) {
+	case float64:
+		if size := math.Abs(v); size >= 1<<53 && size <= math.MaxUint64 {
+			return fmt.Sprintf("about %.0f (the last digits were lost)", v)
+		}
+	case []any:
+		for i := range v {
+			v[i] = markRounded(v[i])
+		}
+	case map[string]any:
+		for name := range v {
+			v[name] = markRounded(v[name])
+		}
+	}
+	return v
 }
 
 func renderPart(content sdk.Content) string {

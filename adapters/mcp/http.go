@@ -1,6 +1,8 @@
 package mcp
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -98,7 +100,7 @@ func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	resp, err := r.transport.RoundTrip(req)
 	if err == nil {
-		if err = r.refusal(resp.StatusCode); err != nil {
+		if err = r.refusal(req, resp); err != nil {
 			_ = resp.Body.Close()
 		}
 	}
@@ -115,9 +117,13 @@ func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-// refusal is the error for a status that the SDK must not act on.
-func (r *remote) refusal(status int) error {
-	switch {
+// refusal is the error for a reply that the SDK must not act on.
+func (r *remote) refusal(req *http.Request, resp *http.Response) error {
+	switch status, posted := resp.StatusCode, req.Method == http.MethodPost; {
+	case posted && req.Header.Get("Mcp-Session-Id") != "" && disownsSession(resp):
+		return errSessionLost
+	case posted && status == http.StatusMethodNotAllowed:
+		return errors.New("it takes no POST there (405): give its Streamable HTTP URL, as the older HTTP+SSE is not supported")
 	case status/100 == 3:
 		return fmt.Errorf("it answered with a redirect (%d), which is never followed: give the final URL", status)
 	case status == http.StatusUnauthorized && r.token == "":
@@ -126,6 +132,21 @@ func (r *remote) refusal(status int) error {
 		return errors.New("it rejected the bearer token (401)")
 	}
 	return nil
+}
+
+// disownsSession goes by the status, where the SDK would take a JSON-RPC error in the
+// body for the refusal of one call. The protocol asks for 404, but its own reference server gives 400.
+func disownsSession(resp *http.Response) bool {
+	if resp.StatusCode != http.StatusBadRequest {
+		return resp.StatusCode == http.StatusNotFound
+	}
+	peeker := bufio.NewReader(resp.Body)
+	start, _ := peeker.Peek(512) // The SDK meets any failure again.
+	resp.Body = struct {
+		io.Reader
+		io.Closer
+	}{peeker, resp.Body}
+	return bytes.Contains(bytes.ToLower(start), []byte("session id"))
 }
 
 // body frees a request's context when its response is closed.
@@ -155,6 +176,9 @@ func (r *remote) cut() {
 func (r *remote) explain(err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err // The layers above it add only their own names.
+	}
+	if strings.Contains(err.Error(), "SSE event exceeded") { // The SDK exports no value for it.
+		err = errTooLarge
 	}
 	if r.token == "" {
 		return err

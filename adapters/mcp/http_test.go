@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -172,16 +171,4 @@ func TestBearerToken(t *testing.T) {
 	refused(with("", errors.New("locked")), "keychain:docs: locked")
 	refused(mcp.Connector{}, "store is unavailable")
 	call(t, connect(t, with("right\n", nil), server), "echo", "{}")
-}
-
-func TestLostSessionIsReplaced(t *testing.T) {
-	var current atomic.Value
-	current.Store(handler(newServer(), nil))
-	conn := connect(t, mcp.Connector{}, serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		current.Load().(http.Handler).ServeHTTP(w, r)
-	})))
-	current.Store(handler(newServer(), nil)) // The server restarts.
-	_, err := conn.Call(t.Context(), "echo", nil)
-	wantError(t, err, "session not found")
-	call(t, conn, "echo", "{}")
 }

@@ -56,7 +56,7 @@ type Resolver interface {
 // Connect implements [toolserver.Connector].
 //
 // If the server later dies or drops the session, the calls in flight fail and
-// the next one connects anew. No call is ever sent twice.
+// the next one connects anew. No call that may have run is sent again.
 func (c Connector) Connect(ctx context.Context, server toolserver.Server) (toolserver.Conn, error) {
 	if err := server.Check(); err != nil {
 		return nil, err

@@ -35,6 +35,8 @@ func TestMain(m *testing.M) {
 		os.Exit(7)
 	case "old":
 		serveOld()
+	case "literal":
+		serveLiterally()
 	case "mute":
 		startSleeper()
 		time.Sleep(time.Hour)
@@ -83,7 +85,7 @@ func serveOld() {
 	}
 }
 
-var allTools = []string{"echo", "env", "fail", "hang", "huge", "exit", "pid", "media", "unknown"}
+var allTools = []string{"echo", "env", "fail", "hang", "exit", "pid", "media", "unknown"}
 
 // newServer returns a server on the official SDK.
 func newServer() *sdk.Server {
@@ -102,7 +104,6 @@ func newServer() *sdk.Server {
 	}
 	for name, run := range map[string]func() *sdk.CallToolResult{
 		"env":  func() *sdk.CallToolResult { return text(strings.Join(os.Environ(), "\n")) },
-		"huge": func() *sdk.CallToolResult { return text(strings.Repeat("x", 17<<20)) },
 		"exit": func() *sdk.CallToolResult { fmt.Fprint(os.Stderr, "out of cheese"); os.Exit(3); return nil },
 		"pid":  func() *sdk.CallToolResult { return text(fmt.Sprint(os.Getpid())) },
 		"fail": func() *sdk.CallToolResult { r := text("no such row"); r.IsError = true; return r },

@@ -142,7 +142,7 @@ func ask[P, R any](ctx context.Context, s *session, request func(context.Context
 		// The caller did not cancel, and must not take this for a cancellation.
 		err = fmt.Errorf("the session ended: %s", context.Cause(bounded).Error())
 	}
-	if _, refused := errors.AsType[*jsonrpc.Error](err); !refused {
+	if _, refused := errors.AsType[*jsonrpc.Error](err); !refused || errors.Is(err, errSessionLost) {
 		s.fail(err)
 		s.end()
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -31,7 +32,7 @@ var inherited = []string{
 	"SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE",
 }
 
-var errTooLarge = fmt.Errorf("it sent a message of more than %d MiB", maxMessage>>20)
+var errTooLarge = fmt.Errorf("it sent a message of more than %d MiB: ask it for less", maxMessage>>20)
 
 // program is a link to a server on its standard input and output. The SDK's own
 // would end at the first line that is not JSON, and stop only one process.
@@ -59,7 +60,7 @@ func (c Connector) spawn(ctx context.Context, server *toolserver.Stdio) (link, e
 		credentials: credentials, lines: bufio.NewScanner(fromServer),
 		outgoing: make(chan []byte), cutting: make(chan struct{}), exited: make(chan struct{}),
 	}
-	p.lines.Buffer(nil, maxMessage)
+	p.lines.Buffer(nil, maxMessage+len("\r\n"))
 
 	running, kill := context.WithCancel(context.WithoutCancel(ctx))
 	p.cutOnce = sync.OnceFunc(func() {
@@ -150,14 +151,32 @@ func (p *program) Connect(context.Context) (sdk.Connection, error) { return p, n
 // servers print by mistake.
 func (p *program) Read(context.Context) (jsonrpc.Message, error) {
 	for p.lines.Scan() {
-		if message, err := jsonrpc.DecodeMessage(p.lines.Bytes()); err == nil {
+		line := p.lines.Bytes()
+		if len(line) > maxMessage {
+			return nil, errTooLarge
+		}
+		message, err := jsonrpc.DecodeMessage(line)
+		if err == nil {
 			return message, nil
+		}
+		if isAwaited(line) {
+			return nil, fmt.Errorf("it sent a message that cannot be read: %w", err)
 		}
 	}
 	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
 		return nil, errTooLarge
 	}
 	return nil, io.EOF
+}
+
+// isAwaited reports whether a line is a message that one side waits on, so that to skip it would be to hang.
+func isAwaited(line []byte) bool {
+	var head struct {
+		Version string `json:"jsonrpc"`
+		ID      any    `json:"id"`
+	}
+	_ = jsonv2.Unmarshal(line, &head) // It keeps what came before a fault.
+	return head.Version != "" && head.ID != nil
 }
 
 // Write implements sdk.Connection.
