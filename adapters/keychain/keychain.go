@@ -6,9 +6,11 @@ package keychain
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"time"
+	"unicode/utf16"
 
 	"github.com/zalando/go-keyring"
 
@@ -17,6 +19,13 @@ import (
 
 // Service is the name under which the system lists our entries.
 const Service = "llm-kit"
+
+// maxCopies is how many entries of one account Delete removes. A Secret Service
+// keeps one for each tool that stored it, and the library removes one at a time.
+const maxCopies = 4
+
+// errUnchanged covers what the library reports as a success, such as a prompt that was dismissed.
+var errUnchanged = errors.New("the keychain did not take the change: allow it when asked, or remove the account's entries under " + Service + " with the keychain's own tool")
 
 // Store is a [secret.Store]. The zero value is ready to use, and touches the
 // keychain only when a method is called.
@@ -29,7 +38,18 @@ type Store struct {
 
 // Get implements [secret.Store].
 func (s Store) Get(ctx context.Context, account string) (string, error) {
-	return s.call(ctx, account, func() (string, error) { return keyring.Get(Service, account) })
+	value, err := s.call(ctx, account, func() (string, error) { return keyring.Get(Service, account) })
+	return fromUTF16(value), err
+}
+
+// fromUTF16 reads a key as Windows' own tools store it. One that is text in UTF-8 holds no NUL.
+func fromUTF16(value string) string {
+	if len(value)%2 != 0 || len(value) == 0 || value[1] != 0 {
+		return value
+	}
+	units := make([]uint16, len(value)/2)
+	_, _ = binary.Decode([]byte(value), binary.LittleEndian, units) // The lengths agree.
+	return string(utf16.Decode(units))
 }
 
 // Set implements [secret.Store]. Windows and macOS take values up to about 2.5 KB.
@@ -37,13 +57,32 @@ func (s Store) Set(ctx context.Context, account, value string) error {
 	if value == "" {
 		return errors.New("the credential is empty")
 	}
-	_, err := s.call(ctx, account, func() (string, error) { return "", keyring.Set(Service, account, value) })
+	_, err := s.call(ctx, account, func() (string, error) {
+		if err := keyring.Set(Service, account, value); err != nil {
+			return "", err
+		}
+		stored, err := keyring.Get(Service, account)
+		if errors.Is(err, keyring.ErrNotFound) || err == nil && stored != value {
+			err = errUnchanged
+		}
+		return "", err
+	})
 	return err
 }
 
 // Delete implements [secret.Store].
 func (s Store) Delete(ctx context.Context, account string) error {
-	_, err := s.call(ctx, account, func() (string, error) { return "", keyring.Delete(Service, account) })
+	_, err := s.call(ctx, account, func() (string, error) {
+		err := keyring.Delete(Service, account)
+		for left := maxCopies; err == nil; left-- {
+			if err = keyring.Delete(Service, account); errors.Is(err, keyring.ErrNotFound) {
+				return "", nil
+			} else if left == 0 {
+				err = errUnchanged
+			}
+		}
+		return "", err
+	})
 	return err
 }
 
@@ -55,8 +94,10 @@ func (s Store) call(ctx context.Context, account string, op func() (string, erro
 	var value string
 	done := make(chan error, 1)
 	go func() {
-		var err error
-		value, err = op()
+		err := checkBus()
+		if err == nil {
+			value, err = op()
+		}
 		done <- err
 	}()
 	timeout := cmp.Or(s.Timeout, 30*time.Second)
@@ -72,8 +113,8 @@ func (s Store) call(ctx context.Context, account string, op func() (string, erro
 
 func explain(err error) error {
 	switch {
-	case err == nil:
-		return nil
+	case err == nil, errors.Is(err, errUnchanged):
+		return err
 	case errors.Is(err, keyring.ErrNotFound):
 		return secret.ErrNotFound
 	case errors.Is(err, keyring.ErrSetDataTooBig):

@@ -3,6 +3,7 @@ package keychain_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/godbus/dbus/v5"
+	ss "github.com/zalando/go-keyring/secret_service"
 
 	"github.com/llm-kit-go/llm-kit/adapters/keychain"
 	"github.com/llm-kit-go/llm-kit/ports/secret"
@@ -153,5 +155,65 @@ func TestContextEndsTheWait(t *testing.T) {
 	defer cancel()
 	if err := (keychain.Store{}).Set(ctx, "acme", "dummy"); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v, want the context's error", err)
+	}
+}
+
+// storeAsAnotherTool adds an entry for our account with one more attribute, as Python's keyring does.
+func (d *desktop) storeAsAnotherTool(value string) {
+	service, err := ss.NewSecretService()
+	if err != nil {
+		d.Fatal(err)
+	}
+	session, err := service.OpenSession()
+	if err == nil {
+		attributes := map[string]string{"service": keychain.Service, "username": "acme", "application": value[:1]}
+		err = service.CreateItem(service.GetLoginCollection(), "other", attributes, ss.NewSecret(session.Path(), value))
+	}
+	if err != nil {
+		d.Fatal(err)
+	}
+}
+
+func TestEntriesOfOtherToolsDoNotOutliveAChange(t *testing.T) {
+	d, store := newDesktop(t), keychain.Store{}
+	d.startKeyring()
+	d.storeAsAnotherTool("old")
+	d.storeAsAnotherTool("stale")
+	// Which entry the service finds first is up to it.
+	err := store.Set(t.Context(), "acme", "new")
+	if got, _ := store.Get(t.Context(), "acme"); (err == nil) != (got == "new") {
+		t.Errorf("Set() = %v, and then Get() = %q", err, got)
+	}
+	if err := store.Delete(t.Context(), "acme"); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := store.Get(t.Context(), "acme"); !errors.Is(err, secret.ErrNotFound) {
+		t.Errorf("after Delete, Get() = %q, %v", got, err)
+	}
+}
+
+func TestAKeyInUTF16IsRead(t *testing.T) {
+	d := newDesktop(t)
+	d.startKeyring()
+	d.storeAsAnotherTool("k\x00e\x00y\x00")
+	if got, err := (keychain.Store{}).Get(t.Context(), "acme"); got != "key" {
+		t.Errorf("Get() = %q, %v", got, err)
+	}
+}
+
+func TestNoBusIsStarted(t *testing.T) {
+	if _, err := os.Stat(fmt.Sprint("/run/user/", os.Getuid())); err == nil {
+		t.Log("not tried, since the library would find the user's own bus")
+		return
+	}
+	home := newDesktop(t).home
+	t.Setenv("DBUS_SESSION_BUS_ADDRESS", "")
+	t.Setenv("PATH", home)
+	if err := os.WriteFile(filepath.Join(home, "dbus-launch"), []byte("#!/bin/sh\n: >"+home+"/launched\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	_, err := keychain.Store{}.Get(t.Context(), "acme")
+	if _, absent := os.Stat(filepath.Join(home, "launched")); absent == nil || !errors.Is(err, secret.ErrUnavailable) {
+		t.Errorf("Get() = %v; dbus-launch ran: %t", err, absent == nil)
 	}
 }

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package keychain
+
+func checkBus() error { return nil }
