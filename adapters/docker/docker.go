@@ -21,8 +21,12 @@ import (
 // Config configures a [Provider].
 type Config struct {
 	// Host is the engine's address, as in DOCKER_HOST. It must be a local socket.
-	// Zero means the first of the usual sockets that exists.
+	// Zero means that of the docker command's context, or else the first of the
+	// usual sockets that exists.
 	Host string
+	// Context and ConfigDir are DOCKER_CONTEXT and DOCKER_CONFIG. Zero means the
+	// current context, and .docker in Home.
+	Context, ConfigDir string
 	// Home and RuntimeDir, the user's HOME and XDG_RUNTIME_DIR, lead to the
 	// sockets of Docker Desktop and of a rootless engine.
 	Home, RuntimeDir string

@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +32,7 @@ type engine struct {
 
 func dial(ctx context.Context, c Config) (*engine, error) {
 	host := c.address()
-	if !strings.HasPrefix(host, "unix://") && !strings.HasPrefix(host, "npipe://") {
+	if !isLocal(host) {
 		return nil, unusable(ctx, host, errors.New("it is not a local socket, and containers must share this machine's files"))
 	}
 	api, err := client.New(client.WithHost(host))
@@ -53,6 +54,10 @@ func dial(ctx context.Context, c Config) (*engine, error) {
 	return &engine{Client: api, cpus: answer.Info.NCPU, rootless: slices.Contains(answer.Info.SecurityOptions, "name=rootless")}, nil
 }
 
+func isLocal(host string) bool {
+	return strings.HasPrefix(host, "unix://") || strings.HasPrefix(host, "npipe://")
+}
+
 // checkAbilities refuses an engine that would accept a limit and then ignore it.
 func checkAbilities(info system.Info) error {
 	switch {
@@ -72,8 +77,8 @@ func unusable(ctx context.Context, host string, cause error) error {
 }
 
 func (c Config) address() string {
-	if c.Host != "" {
-		return c.Host
+	if host := cmp.Or(c.Host, c.contextHost()); host != "" {
+		return host
 	}
 	if runtime.GOOS != "windows" {
 		for _, socket := range []string{

@@ -1,12 +1,16 @@
 package docker
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"testing"
+	"testing/fstest"
 
 	"github.com/moby/moby/api/types/system"
+	"github.com/moby/moby/client"
 
 	"github.com/llm-kit-go/llm-kit/adapters/internal/owner"
 	"github.com/llm-kit-go/llm-kit/adapters/internal/stage"
@@ -53,6 +57,34 @@ func TestAddress(t *testing.T) {
 		{Host: "unix:///named", RuntimeDir: dir}: "unix:///named",
 		{RuntimeDir: dir}:                        "unix://" + socket,
 		{}:                                       "unix:///var/run/docker.sock",
+	} {
+		if got := config.address(); got != want {
+			t.Errorf("%+v: address() = %s, want %s", config, got, want)
+		}
+	}
+}
+
+func TestTheDockerCommandsContextIsFollowed(t *testing.T) {
+	home := t.TempDir()
+	meta := func(name string) string {
+		return fmt.Sprintf(".docker/contexts/meta/%x/meta.json", sha256.Sum256([]byte(name)))
+	}
+	err := os.CopyFS(home, fstest.MapFS{
+		".docker/config.json": {Data: []byte(`{"auths":{},"currentContext":"colima"}`)},
+		meta("colima"):        {Data: []byte(`{"Name":"colima","Metadata":{},"Endpoints":{"docker":{"Host":"unix:///colima.sock","SkipTLSVerify":false}}}`)},
+		meta("far"):           {Data: []byte(`{"Name":"far","Endpoints":{"docker":{"Host":"ssh://far.example"}}}`)},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(home)
+	for config, want := range map[Config]string{
+		{Home: home}:                        "unix:///colima.sock",
+		{ConfigDir: home + "/.docker"}:      "unix:///colima.sock",
+		{Home: home, Host: "unix:///named"}: "unix:///named",
+		{Home: home, Context: "default"}:    client.DefaultDockerHost,
+		{Home: home, Context: "far"}:        client.DefaultDockerHost,
+		{}:                                  client.DefaultDockerHost,
 	} {
 		if got := config.address(); got != want {
 			t.Errorf("%+v: address() = %s, want %s", config, got, want)

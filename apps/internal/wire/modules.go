@@ -71,7 +71,10 @@ func Jobs() fx.Option {
 
 // containers returns the user's Docker engine, which is not dialled until it is used.
 func containers(env kit.Env, closers *closers) sandbox.Provider {
-	engine := docker.New(docker.Config{Host: env.Get("DOCKER_HOST"), Home: env.Get("HOME"), RuntimeDir: env.Get("XDG_RUNTIME_DIR")})
+	engine := docker.New(docker.Config{
+		Host: env.Get("DOCKER_HOST"), Context: env.Get("DOCKER_CONTEXT"), ConfigDir: env.Get("DOCKER_CONFIG"),
+		Home: env.Get("HOME"), RuntimeDir: env.Get("XDG_RUNTIME_DIR"),
+	})
 	closers.add(engine.Close)
 	return engine
 }
