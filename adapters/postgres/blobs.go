@@ -35,3 +35,11 @@ func (p blobsPlan) Encode(value any, buf []byte) ([]byte, error) {
 	}
 	return p.array.Encode(pgtype.FlatArray[[]byte](blobs), slices.Grow(buf, size))
 }
+
+func blobs(texts []string) [][]byte {
+	raw := make([][]byte, len(texts))
+	for i, text := range texts {
+		raw[i] = []byte(text)
+	}
+	return raw
+}

@@ -8,7 +8,10 @@ import (
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
-var _ store.Pruner = (*Store)(nil)
+var (
+	_ store.Pruner      = (*Store)(nil)
+	_ store.ValuePruner = (*Store)(nil)
+)
 
 // family selects the run whose id is the first argument, and its shares.
 const family = ` FROM runs WHERE no = ANY (ARRAY(SELECT no FROM runs WHERE id = $1
@@ -53,6 +56,31 @@ func (s *Store) Delete(ctx context.Context, run string, epoch int64, values stor
 		return store.ErrBusy
 	}
 	return nil
+}
+
+// ValueKeys implements [store.ValuePruner].
+func (s *Store) ValueKeys(ctx context.Context, after string, limit int) ([]string, error) {
+	return query(ctx, s, func(key *string) []any { return []any{(*text)(key)} },
+		`SELECT key FROM kept WHERE key > $1 ORDER BY key LIMIT $2`, []byte(after), limit)
+}
+
+// DeleteValues implements [store.ValuePruner].
+func (s *Store) DeleteValues(ctx context.Context, keys []string, kind, newest string) error {
+	deleted, err := s.once(ctx, func(ctx context.Context, mark string) (deleted bool, err error) {
+		var batch pgx.Batch
+		batch.Queue(`SELECT pg_advisory_xact_lock(2, hashtext($1))`, kind) // create_run shares it.
+		batch.Queue(`WITH seen AS (
+				SELECT coalesce((SELECT id FROM runs WHERE kind = $2 AND parent IS NULL ORDER BY no DESC LIMIT 1), '') = $3 same),
+			gone AS (DELETE FROM kept USING seen WHERE same AND key = ANY ($4))
+			SELECT CASE WHEN same THEN remember($1) ELSE false END FROM seen`,
+			mark, kind, newest, blobs(keys)).QueryRow(func(row pgx.Row) error { return row.Scan(&deleted) })
+		err = s.pool.SendBatch(ctx, &batch).Close()
+		return deleted, err
+	})
+	if err == nil && !deleted {
+		return store.ErrBusy
+	}
+	return err
 }
 
 // Compact implements [store.Pruner]. The space goes to later runs, and mostly not

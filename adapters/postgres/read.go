@@ -115,10 +115,6 @@ func (s *Store) Values(ctx context.Context, keys ...string) ([][]byte, error) {
 	if len(keys) == 0 {
 		return nil, ctx.Err()
 	}
-	raw := make([][]byte, len(keys))
-	for i, key := range keys {
-		raw[i] = []byte(key)
-	}
 	return query(ctx, s, func(body *[]byte) []any { return []any{body} },
-		`SELECT (SELECT body FROM kept WHERE key = k) FROM unnest($1::bytea[]) WITH ORDINALITY wanted (k, n) ORDER BY n`, raw)
+		`SELECT (SELECT body FROM kept WHERE key = k) FROM unnest($1::bytea[]) WITH ORDINALITY wanted (k, n) ORDER BY n`, blobs(keys))
 }

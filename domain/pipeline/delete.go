@@ -11,8 +11,8 @@ import (
 // run with a higher one would be passed over, and its cap renewed.
 func deletedKey(run string) string { return "deleted/" + run }
 
-// Delete removes a completed run, with the rows that were submitted for it. Answers,
-// and the copy of the output by which edits are found, are no run's own and stay.
+// Delete removes a completed run, with its roll and the rows that were submitted for it.
+// Answers, and the copy of the output by which edits are found, are no run's own and stay.
 func Delete(ctx context.Context, run *durable.Run) error {
 	if err := run.Keep(deletedKey(run.ID), []byte("true")); err != nil {
 		return err

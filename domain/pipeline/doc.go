@@ -19,6 +19,7 @@ package pipeline
 //	edition    a stored copy of the output, by which a person's edits are found (edition.go)
 //	leaf       a few rows of an edition, stored under one key (edition.go)
 //	ledger     the pipeline's latest run and editions (edition.go)
+//	roll       the notes that a run used, by which the others can be deleted (roll.go)
 //	bulletin   a run's progress, for readers who lack its input (bulletin.go)
 //
 // With a provider's batch API:

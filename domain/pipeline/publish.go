@@ -82,7 +82,7 @@ func (s *session) publishOnce(ctx context.Context) (*tally, error) {
 	defer draft.Close()
 
 	copier, cells := &copier{session: s, edition: next}, []table.Cell(nil)
-	t, err := s.survey(ctx, func(r *row) error {
+	t, err := s.lastSurvey(ctx, func(r *row) error {
 		cells = s.output(cells[:0], header, r)
 		if err := draft.Write(cells); err != nil || s.document == nil {
 			return err

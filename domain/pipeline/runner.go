@@ -241,6 +241,9 @@ func (s *session) perform(ctx context.Context, start Start) (t *tally, stop, err
 }
 
 func (s *session) work(ctx context.Context, start Start) error {
+	if err := s.dropRoll(ctx); err != nil {
+		return err
+	}
 	if err := s.farmOut(ctx); err != nil {
 		return err
 	}
@@ -263,7 +266,7 @@ func (s *session) trial(ctx context.Context) (*tally, error) {
 	if !s.resumes() {
 		s.stamp, s.runID = "none", "none"
 	}
-	t, err := s.survey(ctx, func(r *row) error {
+	t, err := s.lastSurvey(ctx, func(r *row) error {
 		if sample[r.id] {
 			trial.Rows = append(trial.Rows, s.output(nil, trial.Columns, r))
 		}

@@ -127,7 +127,7 @@ func (s *session) storeOutput(ctx context.Context) (*tally, error) {
 	}
 	header := s.header()
 	b := s.newBinder("output", header)
-	t, err := s.survey(ctx, func(r *row) error { return b.add(table.Row{Line: r.Line}, s.output(nil, header, r)) })
+	t, err := s.lastSurvey(ctx, func(r *row) error { return b.add(table.Row{Line: r.Line}, s.output(nil, header, r)) })
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,5 @@
 // Package prune deletes runs and chat sessions that are over. It keeps whatever is
-// unfinished, all spend, every branch, and the answers and edits of pipelines.
+// unfinished, all spend, every branch, the edits of pipelines and, unless asked, their answers.
 package prune
 
 import (
@@ -29,12 +29,17 @@ type Pruner struct {
 	// Force discards work that no branch holds, and leaves behind the worktrees that
 	// cannot be reached. Without it their runs are kept.
 	Force bool
+	// Answers also deletes the pipelines' answers that no remaining run used. A
+	// pipeline that wants one of them later pays for it again.
+	Answers bool
 }
 
 // Report is what became of the runs that were due, oldest first.
 type Report struct {
 	Deleted []Entry `json:"deleted"`
 	Kept    []Entry `json:"kept"`
+	// Answers is how many were deleted.
+	Answers int `json:"answers,omitempty"`
 }
 
 // Entry is one run in a [Report].
@@ -97,14 +102,26 @@ func (p *Pruner) sweep(ctx context.Context, runs []store.Run, cutoff *time.Time)
 			return report, err
 		}
 	}
-	if p.DryRun || cutoff == nil && len(report.Deleted) == 0 {
-		return report, nil
+	var err error
+	if p.Answers {
+		report.Answers, err = p.forget(ctx, report.Deleted)
+	}
+	if p.DryRun || cutoff == nil && len(report.Deleted)+report.Answers == 0 {
+		return report, err
 	}
 	// Even with nothing deleted now, an earlier call may have been cut short here.
 	if err := p.Engine.Compact(ctx); err != nil {
 		return report, fmt.Errorf("the deleted runs' space and text are not freed until you prune again: %w", err)
 	}
-	return report, nil
+	return report, err
+}
+
+func (p *Pruner) forget(ctx context.Context, deleted []Entry) (int, error) {
+	gone := map[string]bool{}
+	for _, entry := range deleted {
+		gone[entry.ID] = true
+	}
+	return pipeline.Forgetting{Engine: p.Engine, Gone: gone, DryRun: p.DryRun}.Forget(ctx)
 }
 
 func (p *Pruner) delete(ctx context.Context, run store.Run, cutoff *time.Time, entry *Entry) (err error) {

@@ -14,6 +14,16 @@ type Pruner interface {
 	Compact(ctx context.Context) error
 }
 
+// ValuePruner is a store from which values can be removed that belong to no run.
+type ValuePruner interface {
+	// ValueKeys returns the first keys that follow after in the order of their bytes, up to limit.
+	ValueKeys(ctx context.Context, after string, limit int) ([]string, error)
+	// DeleteValues removes values, all or none. Unless newest is the newest run of that
+	// kind, or is "" and there is none, it returns [ErrBusy]. So a run that is created
+	// meanwhile never sees a value go.
+	DeleteValues(ctx context.Context, keys []string, kind, newest string) error
+}
+
 // Keys names values: each of Exact, and all whose keys start with one of Prefixes.
 // A prefix ends in an ASCII character.
 type Keys struct {

@@ -10,10 +10,12 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/domain/pipeline"
 	"github.com/llm-kit-go/llm-kit/domain/prune"
 )
 
-const pruneKeeps = `Spend totals, branches, a council's evidence, and a pipeline's answers and edits stay.
+const pruneKeeps = `Spend totals, branches, a council's evidence, and a pipeline's edits stay.
+So do a pipeline's answers, unless --answers is given and no remaining run used them.
 A run's worktrees go with it. If one holds work that no branch does, the run is kept.`
 
 func (a *app) runsPrune() *cobra.Command {
@@ -58,6 +60,7 @@ func (a *app) pruning(cmd *cobra.Command, choose func(context.Context, *prune.Pr
 	var p prune.Pruner
 	cmd.Flags().BoolVar(&p.DryRun, "dry-run", false, "show what would be deleted, and delete nothing")
 	cmd.Flags().BoolVar(&p.Force, "force", false, "also discard work in worktrees that no branch holds")
+	cmd.Flags().BoolVar(&p.Answers, "answers", false, "also delete pipelines' answers that no remaining run used, which would be paid for again")
 	cmd.RunE = a.withEngine(func(ctx context.Context, engine *durable.Engine, args []string) error {
 		ctx, stop := stoppable(ctx)
 		defer stop()
@@ -65,6 +68,11 @@ func (a *app) pruning(cmd *cobra.Command, choose func(context.Context, *prune.Pr
 		report, err := choose(ctx, &p, args)
 		if err != nil && ctx.Err() != nil {
 			err = exit(exitInterrupted, errors.New("stopped: run it again to finish"))
+		} else if errors.Is(err, pipeline.ErrAnswersNeeded) {
+			err = exit(exitFailed, err)
+		}
+		if report.Answers > 0 {
+			defer a.notef("%s %s. A pipeline that asks the same again pays again.", plural(report.Answers, "stored answer"), deletion(p.DryRun))
 		}
 		if report.Deleted == nil {
 			return err
@@ -75,11 +83,7 @@ func (a *app) pruning(cmd *cobra.Command, choose func(context.Context, *prune.Pr
 
 func (a *app) printPruned(report prune.Report, dryRun bool) error {
 	if a.wantsJSON() {
-		return a.printJSON(map[string]any{"deleted": report.Deleted, "kept": report.Kept, "dry_run": dryRun, "store": a.settings.StorePath()})
-	}
-	deleted := "deleted"
-	if dryRun {
-		deleted = "would be deleted"
+		return a.printJSON(map[string]any{"deleted": report.Deleted, "kept": report.Kept, "answers": report.Answers, "dry_run": dryRun, "store": a.settings.StorePath()})
 	}
 	var rows [][]string
 	for _, e := range report.Deleted {
@@ -93,6 +97,13 @@ func (a *app) printPruned(report prune.Report, dryRun bool) error {
 	for _, e := range report.Kept {
 		a.notef("Keeping %s: %s", e.ID, e.Note)
 	}
-	a.notef("%s %s, %d kept.", plural(len(report.Deleted), "run"), deleted, len(report.Kept))
+	a.notef("%s %s, %d kept.", plural(len(report.Deleted), "run"), deletion(dryRun), len(report.Kept))
 	return nil
+}
+
+func deletion(dryRun bool) string {
+	if dryRun {
+		return "would be deleted"
+	}
+	return "deleted"
 }

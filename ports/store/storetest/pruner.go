@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -29,6 +30,7 @@ func Pruner(t *testing.T, database Database) {
 		"only the owner deletes":           deleteFenced,
 		"a reused id fences old owners":    reusedID,
 		"shares go with their run":         deletedShares,
+		"values go unless a run is new":    deletedValues,
 		"live runs lose nothing meanwhile": pruneBeside,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -154,6 +156,30 @@ func deletedShares(t *testing.T, a, b Prunable) {
 	_, err := b.Run(ctx, "share")
 	is(t, "the share", err, store.ErrNoRun)
 	equal(t, "spend", must(b.Charges(ctx, midnight))(t), before)
+}
+
+func deletedValues(t *testing.T, a, b Prunable) {
+	pruner, prunes := a.(store.ValuePruner)
+	if !prunes {
+		return
+	}
+	ctx, keys := t.Context(), []string{"\x00", "a", "a\x00", "b", "\xff"}
+	var first store.Facts
+	for _, key := range slices.Backward(keys) {
+		first.Values = append(first.Values, store.Value{Key: key, Body: []byte("v")})
+	}
+	create(t, b, "old", first)
+	kind := must(b.Run(ctx, "old"))(t).Kind
+	equal(t, "the first keys", must(pruner.ValueKeys(ctx, "", 2))(t), keys[:2])
+	equal(t, "the rest", must(pruner.ValueKeys(ctx, "a", 9))(t), keys[2:])
+
+	ok(t, pruner.DeleteValues(ctx, []string{"a", "unknown"}, kind, "old"))
+	ok(t, pruner.DeleteValues(ctx, []string{"\xff"}, "another kind", ""))
+	create(t, b, "new", store.Facts{})
+	is(t, "with a newer run", pruner.DeleteValues(ctx, keys, kind, "old"), store.ErrBusy)
+	is(t, "with a first run", pruner.DeleteValues(ctx, keys, kind, ""), store.ErrBusy)
+	equal(t, "keys", must(pruner.ValueKeys(ctx, "", 9))(t), []string{"\x00", "a\x00", "b"})
+	equal(t, "values", must(b.Values(ctx, "a", "b"))(t), [][]byte{nil, []byte("v")})
 }
 
 func pruneBeside(t *testing.T, a, b Prunable) {
