@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/llm-kit-go/llm-kit/ports/store"
@@ -25,6 +27,12 @@ const connectWait = 10 * time.Second
 // Store is a [store.Store] in a PostgreSQL database. Its methods for runs wait out
 // an outage of up to [Patience].
 type Store struct {
+	// Paused, if it is set before any use, is told why the store keeps its callers
+	// waiting, at most once a minute.
+	Paused func(error)
+	// nextNotice is when it may be told again.
+	nextNotice atomic.Pointer[time.Time]
+
 	name string
 	pool *pgxpool.Pool
 	// pulse renews leases, which must not queue behind other work.
@@ -133,6 +141,9 @@ func (s *Store) Close() error {
 func (s *Store) explain(err error) error {
 	if err == nil {
 		return nil
+	}
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && e.Code == diskFull {
+		return fmt.Errorf("store %s: the database's disk is full; all that was recorded is safe, so free some space there: %w", s.name, err)
 	}
 	return fmt.Errorf("store %s: %w", s.name, err)
 }

@@ -19,7 +19,11 @@ const (
 	// It doubles each time that it runs out, so a slow statement does end.
 	firstWait  = 20 * time.Second
 	retryPause = 200 * time.Millisecond
+	// quietWait is how long a statement is tried again before anyone is told.
+	quietWait = 2 * time.Second
 )
+
+const diskFull = "53100"
 
 // persist calls try until the database has answered. A try that failed may have
 // committed all the same, so it must be safe to repeat.
@@ -34,6 +38,9 @@ func (s *Store) persist(ctx context.Context, try func(context.Context) error) er
 		if err == nil || !passing(err) || time.Since(began) > Patience {
 			return s.explain(err)
 		}
+		if time.Since(began) > quietWait && ctx.Err() == nil {
+			s.notify(err)
+		}
 		select {
 		case <-time.After(retryPause):
 		case <-ctx.Done():
@@ -44,12 +51,19 @@ func (s *Store) persist(ctx context.Context, try func(context.Context) error) er
 	}
 }
 
+func (s *Store) notify(cause error) {
+	next := s.nextNotice.Load()
+	if s.Paused != nil && (next == nil || time.Until(*next) < 0) && s.nextNotice.CompareAndSwap(next, new(time.Now().Add(time.Minute))) {
+		s.Paused(s.explain(cause))
+	}
+}
+
 // passing reports whether an error lies with the moment, and not with the statement.
 func passing(err error) bool {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		// Connections, deadlocks, a server that stops or starts, one that is full, and a standby.
+		// Connections, deadlocks, a server that stops or starts, one that is full or whose disk is, and a standby.
 		return strings.HasPrefix(e.Code, "08") || strings.HasPrefix(e.Code, "40") || strings.HasPrefix(e.Code, "57P0") ||
-			e.Code == "53300" || e.Code == "25006"
+			e.Code == "53300" || e.Code == diskFull || e.Code == "25006"
 	}
 	_, network := errors.AsType[net.Error](err)
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)

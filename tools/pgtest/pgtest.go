@@ -37,10 +37,40 @@ type Server struct {
 const script = `export PATH=/usr/lib/postgresql/bin:/usr/bin PGDATA=/data/cluster
 echo "$0" >/tmp/password
 [ -d $PGDATA ] || initdb --no-sync -E UTF8 --no-locale -U postgres --pwfile /tmp/password --auth scram-sha-256
-exec postgres -p "$1" -h 127.0.0.1 -k '' -c fsync=on -c max_connections=200`
+serve="postgres -p $1 -h 127.0.0.1 -c unix_socket_directories= -c fsync=on -c max_connections=200"
+[ "$2" ] || exec $serve
+until $serve; do sleep 0.5; done`
 
 // Start starts a server, which the caller must Stop.
 func Start(ctx context.Context, engine *testenv.Engine) (*Server, error) {
+	return start(ctx, engine, "")
+}
+
+// StartSmall starts a server on a disk that [Server.Fill] can fill. When it fails it is
+// started again, as a service manager would do. Its data does not outlast [Server.Crash].
+func StartSmall(ctx context.Context, engine *testenv.Engine) (*Server, error) {
+	return start(ctx, engine, "size=128m,uid=999")
+}
+
+// Fill leaves no room on a small server's disk, until free is called. Its log still has most of a file.
+func (s *Server) Fill(ctx context.Context) (free func() error, err error) {
+	run := func(command string) error {
+		code, _, err := s.container.Exec(ctx, []string{"sh", "-c", command})
+		if err == nil && code != 0 {
+			err = fmt.Errorf("%s exited with %d", command, code)
+		}
+		return err
+	}
+	return func() error { return run("rm /data/filler") }, errors.Join(s.TurnLog(ctx), run("! head -c 200000000 /dev/zero >/data/filler"))
+}
+
+// TurnLog makes the server begin the next file of its log. With no room for that, it stops.
+func (s *Server) TurnLog(ctx context.Context) error {
+	return Exec(ctx, s.url("postgres"), `SELECT pg_switch_wal(), pg_logical_emit_message(true, '', '')`)
+}
+
+// start keeps the data on a tmpfs with these options, if there are any.
+func start(ctx context.Context, engine *testenv.Engine, tmpfs string) (*Server, error) {
 	// The engine's own storage is in memory, where a sync would cost nothing.
 	dir, err := os.MkdirTemp("", "postgres-")
 	if err != nil {
@@ -56,10 +86,14 @@ func Start(ctx context.Context, engine *testenv.Engine) (*Server, error) {
 		os.Setenv("DOCKER_HOST", engine.Host), os.Setenv("TESTCONTAINERS_RYUK_DISABLED", "true")); err != nil {
 		return nil, err
 	}
-	s.container, err = testcontainers.Run(ctx, Image, testcontainers.WithEntrypoint("sh", "-ec", script, Password, port),
+	s.container, err = testcontainers.Run(ctx, Image, testcontainers.WithEntrypoint("sh", "-ec", script, Password, port, tmpfs),
 		testcontainers.WithConfigModifier(func(c *container.Config) { c.User = "postgres" }),
 		// On the engine's network, which is this process's own, the port outlasts a restart.
-		testcontainers.WithHostConfigModifier(func(c *container.HostConfig) { c.NetworkMode, c.Binds = "host", []string{dir + ":/data"} }))
+		testcontainers.WithHostConfigModifier(func(c *container.HostConfig) {
+			if c.NetworkMode, c.Binds = "host", []string{dir + ":/data"}; tmpfs != "" {
+				c.Binds, c.Tmpfs = nil, map[string]string{"/data": tmpfs}
+			}
+		}))
 	if err != nil {
 		return nil, err
 	}

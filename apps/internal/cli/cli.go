@@ -38,6 +38,7 @@ type app struct {
 // Main runs the command line and returns its exit code.
 func Main(args []string) int {
 	a := &app{args: args, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, settings: wire.Settings{Redactor: redact.New()}}
+	a.settings.StorePaused = func(cause error) { a.notef("Waiting for the store, for up to 15 minutes: %v", cause) }
 	var err error
 	if a.settings.Env, err = kit.SystemEnv(); err != nil {
 		return a.report(exit(exitRunner, err), nil)

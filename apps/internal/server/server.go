@@ -90,6 +90,7 @@ func Main(args []string, metrics Metrics) int {
 		return 0
 	}
 	log := newLog(o.level, o.Redactor)
+	o.StorePaused = func(cause error) { log.Warn("waiting for the store", "error", cause) }
 	if err := o.run(log, parts); err != nil {
 		log.Error("the server failed", "error", machine.Describe(err))
 		return exitFailed

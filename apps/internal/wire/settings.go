@@ -21,6 +21,8 @@ type Settings struct {
 	storeURL string
 	// CreateStore is for commands that start work. Others need a store to exist.
 	CreateStore bool
+	// StorePaused, if set, is told why a database keeps the work waiting.
+	StorePaused func(error)
 	// Remedies, if set, is attached to the router once that is built.
 	Remedies *Remedies
 }

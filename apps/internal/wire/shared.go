@@ -63,7 +63,8 @@ func (s Settings) guardedEnv() kit.Env {
 	return env
 }
 
-func openDatabase(ctx context.Context, url string, closers *closers) (store.Store, error) {
+func openDatabase(ctx context.Context, s Settings, closers *closers) (store.Store, error) {
+	url := s.namedStore()
 	if !postgres.IsURL(url) {
 		return nil, errors.New("the store must be the path of a file, or a URL that starts with postgres://")
 	}
@@ -71,6 +72,7 @@ func openDatabase(ctx context.Context, url string, closers *closers) (store.Stor
 	if err != nil {
 		return nil, err
 	}
+	db.Paused = s.StorePaused
 	closers.add(db.Close)
 	return db, nil
 }

@@ -42,7 +42,7 @@ func (s Settings) RefuseClonedStore(ctx context.Context) error {
 
 func openStore(ctx context.Context, s Settings, closers *closers) (store.Store, error) {
 	if s.SharedStore() {
-		return openDatabase(ctx, s.namedStore(), closers)
+		return openDatabase(ctx, s, closers)
 	}
 	path := s.StorePath()
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && !s.CreateStore {
