@@ -28,7 +28,7 @@ const (
 	// applicationID marks the file's header as ours: "LLMK".
 	applicationID = 0x4c4c4d4b
 	// schemaVersion is the user_version that the last migration sets.
-	schemaVersion = 9
+	schemaVersion = 10
 	// busyWait is how long to wait for another process's transaction.
 	busyWait = 30 * time.Second
 )

@@ -49,7 +49,7 @@ func (w *writer) delete(run int64, values store.Keys) error {
 	}
 	from, to := values.Spans()
 	for i := range from {
-		if err := w.exec(`DELETE FROM kept WHERE key >= ? AND key < ?`, from[i], to[i]); err != nil {
+		if err := w.exec(`DELETE FROM tiered WHERE`+inAnyTier+`AND key >= ? AND key < ?`, from[i], to[i]); err != nil {
 			return err
 		}
 	}

@@ -12,9 +12,9 @@ import (
 func (w *writer) values(values []store.Value) (err error) {
 	for _, v := range values {
 		if v.Body == nil {
-			err = w.exec(`DELETE FROM kept WHERE key = ?`, []byte(v.Key))
+			err = w.exec(`DELETE FROM tiered WHERE`+inAnyTier+`AND key = ?`, []byte(v.Key))
 		} else {
-			err = w.exec(`INSERT INTO kept VALUES (?, ?) ON CONFLICT DO UPDATE SET body = excluded.body`, []byte(v.Key), v.Body)
+			err = w.keep([]byte(v.Key), v.Body)
 		}
 		if err != nil {
 			return err
@@ -45,7 +45,8 @@ func (s *Store) Values(ctx context.Context, keys ...string) ([][]byte, error) {
 }
 
 func (s *Store) lookUp(ctx context.Context, keys []string, bodies [][]byte) error {
-	stmt, err := s.lookups.prepared(ctx, s.readers, `SELECT key, body FROM kept WHERE key IN (?`+strings.Repeat(", ?", len(keys)-1)+`)`)
+	stmt, err := s.lookups.prepared(ctx, s.readers, `SELECT key, body FROM tiered JOIN bodies USING (no)
+		WHERE`+inAnyTier+`AND key IN (?`+strings.Repeat(", ?", len(keys)-1)+`) ORDER BY tier`)
 	if err != nil {
 		return err
 	}
@@ -63,7 +64,7 @@ func (s *Store) lookUp(ctx context.Context, keys []string, bodies [][]byte) erro
 		var body []byte
 		err = rows.Scan(&key, &body)
 		for i := range keys {
-			if keys[i] == string(key) {
+			if keys[i] == string(key) && bodies[i] == nil {
 				bodies[i] = blob(body)
 			}
 		}

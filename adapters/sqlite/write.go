@@ -164,6 +164,19 @@ func (w *writer) exec(query string, args ...any) error {
 	return err
 }
 
+// insert returns the rowid of the row that it adds.
+func (w *writer) insert(query string, args ...any) (int64, error) {
+	stmt, err := w.prepared(query)
+	if err != nil {
+		return 0, err
+	}
+	result, err := stmt.ExecContext(context.Background(), args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.LastInsertId()
+}
+
 func (w *writer) scan(query string, args []any, into ...any) error {
 	stmt, err := w.prepared(query)
 	if err != nil {
