@@ -68,6 +68,21 @@ func (r *row) status() (status, reason string) {
 // walk visits the input's rows in order, each with what the store and the edits
 // say about it.
 func (s *session) walk(ctx context.Context, visit func(*row) error) error {
+	names := newNamer(s.program, nil)
+	err := s.walkWith(ctx, names, visit)
+	if err == nil {
+		s.repeated = names.repeats
+	}
+	return err
+}
+
+// walkAgain is walk for while calls take memory too. It trusts the last walk as to which
+// ids repeat, and so holds no others. If the input has changed since, the next walk tells.
+func (s *session) walkAgain(ctx context.Context, visit func(*row) error) error {
+	return s.walkWith(ctx, newNamer(s.program, s.repeated), visit)
+}
+
+func (s *session) walkWith(ctx context.Context, names *namer, visit func(*row) error) error {
 	reader, err := s.Input.Open(ctx, s.expected())
 	if err != nil {
 		return err
@@ -82,7 +97,6 @@ func (s *session) walk(ctx context.Context, visit func(*row) error) error {
 		running sync.WaitGroup
 	)
 	defer running.Wait()
-	names := newNamer(s.program)
 	for more := true; more || len(ahead) > 0; ahead = ahead[1:] {
 		for more && len(ahead) <= pagesAhead {
 			next := lookedUp{done: make(chan error, 1)}
@@ -159,11 +173,13 @@ type namer struct {
 	// seen holds the keys and contents so far, and repeats how often a content has come again.
 	seen    idSet
 	repeats map[rowID]rowID
+	// watched, if set, holds the only ids that can repeat.
+	watched map[rowID]rowID
 	rows    int
 }
 
-func newNamer(p *program) *namer {
-	n := &namer{program: p, repeats: map[rowID]rowID{}}
+func newNamer(p *program, watched map[rowID]rowID) *namer {
+	n := &namer{program: p, repeats: map[rowID]rowID{}, watched: watched}
 	for i, name := range p.columns[:p.inputs] {
 		n.folded, n.sorted = append(n.folded, table.Fold(name)), append(n.sorted, i)
 	}
@@ -177,7 +193,7 @@ func (n *namer) name(ctx context.Context, r *row) error {
 	}
 	if n.key >= 0 && r.Fault == "" {
 		if key := strings.TrimSpace(r.Cells[n.key].Text); key != "" {
-			if r.id = idOf(key); !n.seen.add(r.id) {
+			if r.id = idOf(key); !n.isNew(r.id) {
 				return fmt.Errorf("line %d has the key %q, as line %d does: each row needs its own %s", r.Line, key, n.lineOf(ctx, key), n.columns[n.key])
 			}
 			return nil
@@ -190,11 +206,15 @@ func (n *namer) name(ctx context.Context, r *row) error {
 			parts = append(parts, n.folded[i], plainText(text))
 		}
 	}
-	if r.id = idOf(parts...); !n.seen.add(r.id) {
+	if r.id = idOf(parts...); !n.isNew(r.id) {
 		n.repeats[r.id]++
 		r.id += n.repeats[r.id]
 	}
 	return nil
+}
+
+func (n *namer) isNew(id rowID) bool {
+	return n.watched != nil && n.watched[id] == 0 || n.seen.add(id)
 }
 
 // lineOf looks for the first row with a key, which saves remembering every row's line.

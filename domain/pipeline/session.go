@@ -28,6 +28,8 @@ type session struct {
 	id string
 	// sample, if set, holds the only rows to work on.
 	sample map[rowID]bool
+	// repeated holds the ids that came more than once in the last whole walk, if there was one.
+	repeated map[rowID]rowID
 
 	ledger ledger
 	// latest is the pipeline's newest run, if it has one. The session's own run is

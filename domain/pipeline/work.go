@@ -73,7 +73,7 @@ func (s *session) sweep(ctx context.Context, ask asker) error {
 		})
 	}
 	suspects := s.suspects()
-	err := s.walk(ctx, func(r *row) error {
+	err := s.walkAgain(ctx, func(r *row) error {
 		switch {
 		case stopped():
 			return errStopped
