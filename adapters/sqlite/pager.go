@@ -50,7 +50,7 @@ func (s *Store) UnitCounts(ctx context.Context, run string) (map[string]int, err
 		err := rows.Scan(state, &n)
 		counts[*state] = n
 		return err
-	}, `SELECT state, count(*) FROM units`+ofRun+`GROUP BY state`, run)
+	}, `SELECT state, units FROM counts`+ofRun+`AND units > 0`, run)
 	return counts, err
 }
 
@@ -63,8 +63,13 @@ func (s *Store) EventCount(ctx context.Context, run string) (n int64, err error)
 // LastRecords implements [store.Pager]. It reaches back far enough to have the start
 // of any pack that the last n lie in.
 func (s *Store) LastRecords(ctx context.Context, run, unit string, n int) ([]store.Record, error) {
-	rows, err := query(ctx, s, scanRecord, `SELECT unit, key, phase, packed, body FROM records
-		WHERE rowid IN (SELECT rowid FROM records`+ofRun+`AND unit = ? ORDER BY rowid DESC LIMIT ?) ORDER BY rowid`, run, unit, n+packLimit)
+	const (
+		ofUnit = ` FROM records WHERE run = (SELECT no FROM runs WHERE id = ?1) AND unit = ?2 `
+		// A long journal is mostly packs, so this spares sorting nearly all of it.
+		enoughPacks = `SELECT no FROM (SELECT rowid no, sum(packed) OVER (ORDER BY rowid DESC) held` + ofUnit + `AND packed > 0) WHERE held >= ?3`
+	)
+	rows, err := query(ctx, s, scanRecord, `SELECT unit, key, phase, packed, body FROM records WHERE rowid IN (
+		SELECT rowid`+ofUnit+`AND rowid >= coalesce((`+enoughPacks+`), 0) ORDER BY rowid DESC LIMIT ?4) ORDER BY rowid`, run, unit, n, n+packLimit)
 	if err != nil {
 		return nil, err
 	}
@@ -73,5 +78,5 @@ func (s *Store) LastRecords(ctx context.Context, run, unit string, n int) ([]sto
 		start--
 	}
 	records, err := unpackRecords(rows[start:])
-	return records, explain(s.path, err)
+	return records[max(len(records)-n, 0):], explain(s.path, err)
 }

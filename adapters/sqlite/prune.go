@@ -42,7 +42,7 @@ func (s *Store) Delete(ctx context.Context, run string, epoch int64, values stor
 // delete leaves the run's charges to Compact, since finding them reads all. The table
 // days keeps their sums.
 func (w *writer) delete(run int64, values store.Keys) error {
-	for _, table := range []string{"definitions", "units", "records", "events", "cancels", "interrupts", "totals", "orders"} {
+	for _, table := range []string{"definitions", "units", "counts", "records", "events", "cancels", "interrupts", "totals", "orders"} {
 		if err := w.exec(`DELETE FROM `+table+` WHERE run = ?`, run); err != nil {
 			return err
 		}

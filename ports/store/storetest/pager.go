@@ -70,7 +70,10 @@ func unitPages(t *testing.T, s Paged) {
 		first.Units = append(first.Units, store.Unit{ID: id, State: "pending", UpdatedAt: noon})
 	}
 	create(t, s, "other", store.Facts{Units: first.Units[1:]})
-	later := store.Facts{Units: []store.Unit{{ID: "z", State: "done", UpdatedAt: noon}}, Events: first.Events, Pack: "z"}
+	later := store.Facts{Events: first.Events, Pack: "z"}
+	for _, state := range []string{"running", "done", "done"} { // Neither one that is left nor a repeat may count.
+		later.Units = append(later.Units, store.Unit{ID: "z", State: state, UpdatedAt: noon})
+	}
 	if err := s.Append(t.Context(), []store.Write{{Run: "r", Epoch: create(t, s, "r", first).Epoch, Facts: later}}); err != nil {
 		t.Fatal(err)
 	}
