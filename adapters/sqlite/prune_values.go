@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"fmt"
+	"strings"
 
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
@@ -12,8 +14,13 @@ var _ store.ValuePruner = (*Store)(nil)
 
 // ValueKeys implements [store.ValuePruner].
 func (s *Store) ValueKeys(ctx context.Context, after string, limit int) ([]string, error) {
+	// A union merges the tiers as it reads them, where one query on all would sort them whole.
+	var tiers []string
+	for tier := range lastTier + 1 {
+		tiers = append(tiers, fmt.Sprintf(`SELECT key FROM tiered WHERE tier = %d AND key > ?1`, tier))
+	}
 	return query(ctx, s, func(rows *sql.Rows, key *string) error { return rows.Scan(key) },
-		`SELECT key FROM kept WHERE key > ? ORDER BY key LIMIT ?`, []byte(after), limit)
+		strings.Join(tiers, ` UNION `)+` ORDER BY key LIMIT ?2`, []byte(after), limit)
 }
 
 // DeleteValues implements [store.ValuePruner].

@@ -69,6 +69,9 @@ func TestWritesSinkKeysAndDeleteFindsThem(t *testing.T) {
 	if n := s.count(t, `SELECT count(*) FROM tiered WHERE tier = 0`); n != 10 {
 		t.Errorf("tier 0 holds %d keys, want the last 10", n)
 	}
+	if keys, err := s.ValueKeys(t.Context(), "page/0", 3); err != nil || fmt.Sprint(keys) != "[page/1 page/10 page/100]" {
+		t.Errorf("ValueKeys() = %q, %v, want those of both tiers in order, once each", keys, err)
+	}
 	if err := errors.Join(s.Delete(t.Context(), "r", lease.Epoch, store.Keys{Prefixes: []string{"page/"}}), lease.Release()); err != nil {
 		t.Fatal(err)
 	}
