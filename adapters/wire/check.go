@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -89,19 +90,32 @@ func checkObject(what string, raw json.RawMessage) error {
 }
 
 func tooDeep(raw []byte) bool {
-	depth, quoted := 0, false
-	for i := 0; i < len(raw) && depth <= maxNesting; i++ {
-		switch c := raw[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '{' || c == '[':
-			depth++
-		case c == '}' || c == ']':
+	depth := 0
+	for c := range outsideStrings(raw) {
+		switch c {
+		case '{', '[':
+			if depth++; depth > maxNesting {
+				return true
+			}
+		case '}', ']':
 			depth--
 		}
 	}
-	return depth > maxNesting
+	return false
+}
+
+// outsideStrings yields the bytes of JSON that are no part of a string.
+func outsideStrings(raw []byte) iter.Seq[byte] {
+	return func(yield func(byte) bool) {
+		for i, quoted := 0, false; i < len(raw); i++ {
+			switch c := raw[i]; {
+			case c == '\\':
+				i++
+			case c == '"':
+				quoted = !quoted
+			case !quoted && !yield(c):
+				return
+			}
+		}
+	}
 }

@@ -3,6 +3,7 @@ package wire
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"iter"
@@ -79,12 +80,35 @@ func ReadAll(body io.Reader) ([]byte, error) {
 }
 
 func tooLarge() error {
-	return Errorf(llm.Malformed, "the reply is over the limit of %d MiB", MaxReplyBytes>>20)
+	return Errorf(llm.Malformed, "the reply is over the limit of %d MiB%s", MaxReplyBytes>>20, askForLess)
+}
+
+const (
+	askForLess = ": set a lower output cap, or check that the address is a model's"
+	// maxValues bounds what decoding takes, since two bytes of JSON can become a struct of hundreds.
+	maxValues = 2_000_000
+)
+
+// checkValues counts the commas outside strings.
+func checkValues(data []byte) error {
+	if len(data) <= maxValues {
+		return nil
+	}
+	values := 1
+	for c := range outsideStrings(data) {
+		if c == ',' {
+			values++
+		}
+	}
+	if values > maxValues {
+		return Errorf(llm.Malformed, "the reply is over the limit of %d JSON values%s", maxValues, askForLess)
+	}
+	return nil
 }
 
 func decodeJSON(in io.Reader, d Decoder) error {
 	data, err := ReadAll(in)
-	if err != nil {
+	if err = cmp.Or(err, checkValues(data)); err != nil {
 		return err
 	}
 	r := d.Reply()
@@ -130,6 +154,9 @@ func decodeEvents(events eventReader, d Decoder, flush func() bool) error {
 }
 
 func takeEvent(ev sse.Event, d Decoder) error {
+	if err := checkValues(ev.Data); err != nil {
+		return err
+	}
 	switch data := bytes.TrimSpace(ev.Data); {
 	case ev.Name == "error":
 		return Failure(data)
@@ -167,7 +194,7 @@ func endOfEvents(cause error, stray []byte, r *Reply) error {
 	e, _ := errors.AsType[*llm.Error](cause)
 	switch {
 	case errors.Is(cause, sse.ErrTooLarge):
-		return Errorf(llm.Malformed, "%v", cause)
+		return Errorf(llm.Malformed, "%v%s", cause, askForLess)
 	case e != nil && e.Kind == llm.Cancelled:
 		return cause
 	case r.complete():

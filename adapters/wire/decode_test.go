@@ -71,6 +71,18 @@ func TestFault03LimitsFailByName(t *testing.T) {
 	}
 }
 
+func TestCountlessValuesFailBeforeTheyAreDecoded(t *testing.T) {
+	filler := strings.Repeat("{},", 2_000_000)
+	for _, body := range []string{`{"choices":[` + filler + `{}]}`, `data: {"choices":[` + filler + "{}]}\n\n"} {
+		if out := decode(t, "openai", body); out.err == nil || !strings.Contains(out.err.Message, "2000000 JSON values") {
+			t.Errorf("error = %.200v, want the limit named", out.err)
+		}
+	}
+	if out := decode(t, "openai", wiretest.Chat().Text(filler)+wiretest.Chat().Done()); out.err != nil || out.text != filler {
+		t.Errorf("as the text of an answer: %v", out.err)
+	}
+}
+
 func TestFault05ErrorsUnderSuccess(t *testing.T) {
 	eachDialect(t, func(t *testing.T, d wiretest.Dialect) {
 		for object, kind := range map[string]llm.ErrorKind{
