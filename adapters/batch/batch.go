@@ -118,6 +118,7 @@ func lines[T any](ctx context.Context, s service, ref string, visit func(T) erro
 	return s.client.Exchange(ctx, http.MethodGet, ref, nil, func(body io.Reader) error {
 		scanner := bufio.NewScanner(body)
 		scanner.Buffer(nil, wire.MaxReplyBytes)
+		scanner.Split(linesThatFit())
 		for scanner.Scan() {
 			if len(bytes.TrimSpace(scanner.Bytes())) == 0 {
 				continue
@@ -132,11 +133,24 @@ func lines[T any](ctx context.Context, s service, ref string, visit func(T) erro
 				return err
 			}
 		}
-		if errors.Is(scanner.Err(), bufio.ErrTooLong) {
-			return wire.Errorf(llm.Malformed, "a result is over the limit of %d MiB", wire.MaxReplyBytes>>20)
-		}
 		return scanner.Err()
 	})
+}
+
+// linesThatFit splits as [bufio.ScanLines] does, but passes over a line that is too
+// long. Its request then has no result, where an error would keep all the others from being read.
+func linesThatFit() bufio.SplitFunc {
+	skipping := false
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		n, line, err := bufio.ScanLines(data, atEOF)
+		switch {
+		case n == 0 && len(data) >= wire.MaxReplyBytes:
+			skipping, n = true, len(data)
+		case n > 0 && skipping:
+			skipping, line = false, line[:0]
+		}
+		return n, line, err
+	}
 }
 
 // list gives visit the batches, newest first, until it has seen enough.

@@ -142,17 +142,22 @@ func (d *depot) order(ctx context.Context, r *row, q *question) error {
 	if _, underWay := d.ordered[shorten(q.request)]; underWay {
 		return errOrdered
 	}
+	key, size := trayKey{q.step, order.Entry.ID}, budget.InputBound(order.Request)
+	if t := d.trays[key]; t != nil && t.bytes+size > batchBytes {
+		if err := d.submit(ctx, key); err != nil {
+			return err
+		}
+	}
 	// A lone order goes on, to be refused by the budget itself.
 	left := d.limit - call.Budget.Cost().Total() - d.unsent
 	if len(d.ordered) >= d.room || order.Worst > left && len(d.ordered) > 0 {
 		return errFull
 	}
-	key := trayKey{q.step, order.Entry.ID}
 	t := cmp.Or(d.trays[key], &tray{model: order.Entry})
 	t.items = append(t.items, item{Key: []byte(q.key), Request: []byte(q.request), Worst: order.Worst, effort: q.note.effort})
-	t.requests, t.bytes = append(t.requests, order.Request), t.bytes+budget.InputBound(order.Request)
+	t.requests, t.bytes = append(t.requests, order.Request), t.bytes+size
 	d.trays[key], d.ordered[shorten(q.request)], d.unsent = t, struct{}{}, d.unsent+order.Worst
-	if len(t.items) == batchRequests || t.bytes >= batchBytes {
+	if len(t.items) == batchRequests {
 		err = d.submit(ctx, key)
 	}
 	return cmp.Or(err, errOrdered)

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/llm-kit-go/llm-kit/ports/money"
@@ -129,5 +130,38 @@ func TestPastItsDeadlineABatchIsCancelledAndTheRestGoesLive(t *testing.T) {
 		r.calls(10)
 		equal(t, "output", r.Read("out.csv"), want)
 		equal(t, "spent and held", []money.USD{run.Spent, run.Held}, []money.USD{6*callCost/2 + 4*callCost, 0})
+	})
+}
+
+func TestBatchesKeepToTheirLimits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it moves over 100 MiB")
+	}
+	const plain = "input: in.csv\nkey: id\noutput: out.csv\nmodels: [small]\nbudget: none\nsteps:\n  - {id: s, prompt: '${text}', max_tokens: 5}\n"
+	t.Run("requests", func(t *testing.T) {
+		r := batchRig(t, "anthropic", plain, classify)
+		r.withTickets(10_001)
+		equal(t, "ok rows", reportOf(r.do("run").Exits(0)).Rows.OK, 10_001)
+		equal(t, "batches", r.server.Sizes(), []int{10_000, 1})
+	})
+	t.Run("bytes", func(t *testing.T) {
+		r, text := batchRig(t, "openai", plain, classify), strings.Repeat("x", 11<<20)
+		r.Write("in.csv", "id,text\n1,a"+text+"\n2,b"+text+"\n3,c"+text+"\n")
+		equal(t, "ok rows", reportOf(r.do("run").Exits(0)).Rows.OK, 3)
+		equal(t, "batches", r.server.Sizes(), []int{2, 1})
+	})
+	t.Run("a result", func(t *testing.T) {
+		var answered atomic.Bool
+		r := batchRig(t, "openai", plain, func(req request) reply {
+			if req.Prompt == ticket(1) && !answered.Swap(true) {
+				return reply{Text: strings.Repeat("x", 64<<20)}
+			}
+			return classify(req)
+		})
+		r.withTickets(3)
+		run := reportOf(r.do("run").Exits(0))
+		equal(t, "ok rows", run.Rows.OK, 3)
+		equal(t, "batches", r.server.Sizes(), []int{3, 1})
+		equal(t, "its cost is held", run.Run.Held > 0, true)
 	})
 }
