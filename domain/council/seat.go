@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/llm-kit-go/llm-kit/contracts/event"
 	"github.com/llm-kit-go/llm-kit/domain/agent"
 	"github.com/llm-kit-go/llm-kit/domain/budget"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
@@ -120,18 +121,21 @@ func (w *walk) seat(ctx context.Context, n *Node, id string) (*seat, error) {
 	return &seat{skipped: w.skipped(ctx, w.Agents[id].Alias, call), ask: ask}, err
 }
 
-// skipped returns the candidates of an alias that lack a capability or a key.
-func (w *walk) skipped(ctx context.Context, name string, call route.Call) (list json.RawMessage) {
+// skipped returns the candidates of an alias that lack a capability or a key, as far as an event holds them.
+func (w *walk) skipped(ctx context.Context, name string, call route.Call) json.RawMessage {
 	alias := w.Aliases[name]
 	_, all := alias.Usable(w.Policy.Limits)
 	skips, _ := w.Router.Check(ctx, call) // The call itself reports a fault.
 	for _, skip := range skips {
 		all = append(all, alias.selection(skip.ID, "error", skip.Detail))
 	}
-	if len(all) > 0 {
-		list, _ = json.Marshal(all) // It always encodes.
+	// Half an event's room, since its encoding may be the longer one.
+	for ; len(all) > 0; all = all[:len(all)/2] {
+		if list, _ := json.Marshal(all); len(list) <= event.MaxPayloadBytes/2 { // It always encodes.
+			return list
+		}
 	}
-	return list
+	return nil
 }
 
 // onHost has a coding CLI do an agent's work.

@@ -2,6 +2,7 @@ package durable
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -58,7 +59,9 @@ func (f *Facts) Emit(attempt int, name string, payload map[string]any) {
 		e.Payload, _ = f.run.engine.redactor.Value(payload).(map[string]any)
 	}
 	// Checked here, since in the store it would fail other runs' writes too.
-	f.err = cmp.Or(f.err, e.Validate())
+	if err := e.Validate(); err != nil {
+		f.err = cmp.Or(f.err, fmt.Errorf("record %.100s: %w", name, err))
+	}
 	f.Events = append(f.Events, e)
 }
 

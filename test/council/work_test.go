@@ -179,3 +179,20 @@ func TestCandidatesAreTriedInOrder(t *testing.T) {
 		t.Errorf("the last request was for %s at %s, with %v", last.Model, last.Path, last.Header)
 	}
 }
+
+func TestMoreSkippedCandidatesThanAnEventHolds(t *testing.T) {
+	r := newRig(t, cast{"planner": func(modelserver.Request) modelserver.Reply { return verdict("approve", "Planned.") }})
+	plain := r.provider("vllm")
+	plain["capabilities"] = list{"text"}
+	r.config["providers"] = object{"plain": plain, "a": r.provider("vllm")}
+	var candidates list
+	for i := range 300 {
+		candidates = append(candidates, object{"provider": "plain", "model": strings.Repeat("m", i/3+1) + string(rune('a'+i%3))})
+	}
+	r.config["modelAliases"] = object{"balanced": object{"candidates": append(candidates, object{"provider": "a", "model": "able"})}}
+	r.workflow["sequence"], r.workflow["council"] = list{"planner"}, list{}
+	r.commit().start(0, "--allow-gates=plan")
+	if got := r.calls("planner"); len(got) != 1 || got[0].Model != "able" {
+		t.Errorf("the planner made %d calls", len(got))
+	}
+}

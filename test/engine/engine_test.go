@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/llm-kit-go/llm-kit/adapters/sqlite"
+	"github.com/llm-kit-go/llm-kit/contracts/event"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/redact"
 	"github.com/llm-kit-go/llm-kit/ports/store"
@@ -137,5 +138,30 @@ func TestCancelOfAnIdleRunIsFinal(t *testing.T) {
 	var ran []string
 	if err := pass(t, e, func(_ context.Context, u *durable.Unit) error { ran = append(ran, u.ID); return nil }); err != nil || !slices.Equal(ran, []string{"b"}) {
 		t.Errorf("ran %v: %v", ran, err)
+	}
+}
+
+func TestAnEventAtItsLimitIsStoredAndOnePastItIsNamed(t *testing.T) {
+	e := start(t, "u")
+	full := strings.Repeat("x", event.MaxPayloadBytes-len(`{"text":""}`))
+	note := func(text string) error {
+		return pass(t, e, func(_ context.Context, u *durable.Unit) error {
+			return u.Commit(func(f *durable.Facts) { f.Emit(0, "test:note", map[string]any{"text": text}) })
+		})
+	}
+	if err := note(full + "x"); err == nil || !strings.Contains(err.Error(), "test:note") || !strings.Contains(err.Error(), "16384") {
+		t.Errorf("past the limit: %.300v", err)
+	}
+	if err := note(full); err != nil {
+		t.Fatal(err)
+	}
+	stored := 0
+	for line, err := range e.Events(t.Context(), "r") {
+		if stored += strings.Count(string(line), `"`+full+`"`); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if stored != 1 {
+		t.Errorf("the event was stored %d times", stored)
 	}
 }
