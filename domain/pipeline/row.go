@@ -69,7 +69,14 @@ func (r *row) status() (status, reason string) {
 // say about it.
 func (s *session) walk(ctx context.Context, visit func(*row) error) error {
 	names := newNamer(s.program, nil)
-	err := s.walkWith(ctx, names, visit)
+	err := s.walkWith(ctx, names, func(r *row) error {
+		if r.no == longInput && s.repeated == nil {
+			if err := s.checkLength(ctx); err != nil {
+				return err
+			}
+		}
+		return visit(r)
+	})
 	if err == nil {
 		s.repeated = names.repeats
 	}
@@ -189,7 +196,7 @@ func newNamer(p *program, watched map[rowID]rowID) *namer {
 
 func (n *namer) name(ctx context.Context, r *row) error {
 	if n.rows++; n.rows > MaxRows {
-		return fmt.Errorf("it has more than the limit of %d rows", MaxRows)
+		return errTooManyRows
 	}
 	if n.key >= 0 && r.Fault == "" {
 		if key := strings.TrimSpace(r.Cells[n.key].Text); key != "" {
