@@ -120,6 +120,8 @@ func (r *runner) exec(ctx context.Context, c *box, call stage.Call) (process.Res
 		return result, ctx.Err()
 	case err != nil && running.Err() != nil:
 		result.TimedOut = true
+	case errors.Is(err, errRefused) && strings.Contains(result.Stdout.Text, "maximum message size"):
+		return process.Result{ExitCode: -1}, fmt.Errorf("%w: as JSON it is over the 4 MiB that the engine takes: put long text in a file", sandbox.ErrNotStarted)
 	case errors.Is(err, errRefused):
 		return process.Result{ExitCode: -1}, fmt.Errorf("%w: %.500s", sandbox.ErrNotStarted, strings.TrimSpace(result.Stdout.Text))
 	case err != nil:

@@ -9,10 +9,13 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/llm-kit-go/llm-kit/adapters/git"
 	"github.com/llm-kit-go/llm-kit/adapters/launcher"
+	"github.com/llm-kit-go/llm-kit/ports/process"
 	"github.com/llm-kit-go/llm-kit/ports/sandbox"
 	"github.com/llm-kit-go/llm-kit/ports/workspace"
 	"github.com/llm-kit-go/llm-kit/tools/testenv"
@@ -166,5 +169,31 @@ func TestFieldFault45GitRunsOnTheHost(t *testing.T) {
 	}
 	if got := onHost(t, checkout, "git show fix:file; cat file; ls -A "+filepath.Dir(w.Dir)); got != "new\nold" {
 		t.Errorf("the branch, the checkout and what is left = %q", got)
+	}
+}
+
+func TestOutputAtItsLimit(t *testing.T) {
+	r, _ := open(t, sandbox.Spec{})
+	for _, size := range []int{1 << 20, 1<<20 + 1} {
+		got := r.Must(sh(fmt.Sprintf("say() { head -c %d /dev/zero; printf z; }; say; say >&2", size-1)))
+		for _, out := range []process.Output{got.Stdout, got.Stderr} {
+			if len(out.Text) != 1<<20 || !strings.HasSuffix(out.Text, "z") || out.Truncated != (size > 1<<20) {
+				t.Errorf("of %d bytes, %d are kept, truncated %t", size, len(out.Text), out.Truncated)
+			}
+		}
+	}
+}
+
+func TestCommandsAtTheirLimit(t *testing.T) {
+	r, _ := open(t, sandbox.Spec{})
+	for _, c := range []struct {
+		char          string
+		words, length int
+		fits          bool
+	}{{"x", 1, 128<<10 - 1, true}, {"x", 1, 128 << 10, false}, {"x", 1000, 1047, true}, {"x", 1000, 1048, false}, {"<", 1000, 1047, false}} {
+		got, err := r.Sandbox.Run(t.Context(), sandbox.Command{Argv: append([]string{"true"}, slices.Repeat([]string{strings.Repeat(c.char, c.length)}, c.words)...)})
+		if c.fits && (err != nil || got.ExitCode != 0) || !c.fits && (err == nil || !strings.Contains(err.Error(), "in a file")) {
+			t.Errorf("%+v: exit %d, %.200s, %.200v", c, got.ExitCode, got.Stderr.Text, err)
+		}
 	}
 }

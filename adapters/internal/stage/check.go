@@ -82,7 +82,7 @@ func checkCommand(top string, cmd sandbox.Command) error {
 	size := 0
 	for _, word := range slices.Concat(cmd.Argv, cmd.Env) {
 		if size += len(word) + 1; len(word) > maxWord || size > maxCommand {
-			return fmt.Errorf("it is over %d KiB, or has a word of %d KiB or more", maxCommand>>10, (maxWord+1)>>10)
+			return fmt.Errorf("it is over %d KiB, or has a word of %d KiB or more: put long text in a file", maxCommand>>10, (maxWord+1)>>10)
 		}
 		if strings.Contains(word, "\x00") {
 			return errors.New("it holds a NUL")
