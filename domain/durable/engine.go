@@ -74,6 +74,8 @@ type Spec struct {
 	Units []string
 	// Created is the payload of the run's first event.
 	Created map[string]any
+	// Values are stored together with the run.
+	Values []store.Value
 }
 
 // NewID returns a random id for a run.
@@ -114,6 +116,7 @@ func (e *Engine) Create(ctx context.Context, spec Spec) (*Run, error) {
 		Standing: store.Standing{Status: store.Pending, Cap: spec.Cap},
 	}
 	first := r.facts("")
+	first.Values = spec.Values
 	first.Emit(0, spec.Kind+":run-created", spec.Created)
 	for _, id := range spec.Units {
 		first.Units = append(first.Units, store.Unit{ID: id, State: Pending, UpdatedAt: r.CreatedAt})

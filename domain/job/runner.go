@@ -54,6 +54,8 @@ type Pass struct {
 	Consent route.ConsentChoice
 	// Patience is how long one call waits out throttling. Nil means [DefaultPatience].
 	Patience *time.Duration
+	// Again starts a new run that would otherwise be refused with an [UnfinishedError].
+	Again bool
 
 	// Drain, once closed, lets running jobs finish and starts no others.
 	Drain <-chan struct{}
@@ -88,6 +90,9 @@ func (r *Runner) create(ctx context.Context, id string, file *File, pass Pass, e
 	if err := s.prepare(ctx, limit); err != nil {
 		return nil, err
 	}
+	if err := s.mindEarlier(ctx, id); err != nil {
+		return nil, err
+	}
 	if elsewhere {
 		d.Pins.Home = ""
 	}
@@ -99,10 +104,14 @@ func (r *Runner) create(ctx context.Context, id string, file *File, pass Pass, e
 	for i := range d.Jobs {
 		ids[i] = d.Jobs[i].ID
 	}
-	s.run, err = r.Engine.Create(ctx, durable.Spec{
-		ID: id, Kind: Kind, Definition: stored, Cap: limit, Units: ids,
+	spec := durable.Spec{
+		ID: cmp.Or(id, durable.NewID()), Kind: Kind, Definition: stored, Cap: limit, Units: ids,
 		Created: map[string]any{"max_parallel": s.parallel, "job_count": len(ids)},
-	})
+	}
+	if d.Path != "" {
+		spec.Values = []store.Value{{Key: latestKey(d.Path), Body: []byte(spec.ID)}}
+	}
+	s.run, err = r.Engine.Create(ctx, spec)
 	return s, err
 }
 
@@ -176,9 +185,17 @@ func read(ctx context.Context, s store.Reader, id string) (store.Run, *definitio
 	if run.Kind != Kind {
 		return run, nil, fmt.Errorf("run %s is of kind %s, not a run of jobs", run.ID, run.Kind)
 	}
+	d, err := definitionOf(run)
+	if err != nil {
+		return run, nil, err
+	}
+	return run, d, d.findHome(ctx, s, id)
+}
+
+func definitionOf(run store.Run) (*definition, error) {
 	var d definition
 	if err := json.Unmarshal(run.Definition, &d); err != nil {
-		return run, nil, fmt.Errorf("run %s: its definition is damaged: %w", run.ID, err)
+		return nil, fmt.Errorf("run %s: its definition is damaged: %w", run.ID, err)
 	}
-	return run, &d, d.findHome(ctx, s, id)
+	return &d, nil
 }

@@ -227,3 +227,13 @@ func TestASessionWaitsForApproval(t *testing.T) {
 	c.get("/runs/talk/timeline?unit=chat&before=2").is(200, `"name":"get_current_time"`, `"result":"`, `"earlier":0`)
 	c.post("/runs/talk/resume", "{}").is(422, "turn")
 }
+
+func TestARepeatedStartIsNotPaidForTwice(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, modelserver.Say("Done."))
+	r.Write("gated.yaml", gated)
+	c := r.token("ci", "read,run")
+	run := c.start(`{"kind": "jobs", "file": "gated.yaml"}`)
+	c.post("/runs", `{"kind": "jobs", "file": "gated.yaml"}`).is(http.StatusConflict, strings.TrimPrefix(run, "/runs/"), "cancel it")
+	c.start(`{"kind": "jobs", "file": "gated.yaml", "again": true}`)
+}

@@ -83,7 +83,7 @@ func readingRoutes() []apiRoute {
 }
 
 func actingRoutes() []apiRoute {
-	const one = `{"kind": "jobs", "file": "one.yaml", "budget": "0"}`
+	const one = `{"kind": "jobs", "file": "one.yaml", "budget": "0", "again": true}`
 	// onWaiting times a request about a new run that waits for money.
 	onWaiting := func(verb, text string) func(context.Context, *site) (time.Duration, error) {
 		return func(ctx context.Context, s *site) (time.Duration, error) {

@@ -182,10 +182,11 @@ func (s *Server) problem(err error, status int) error {
 		}
 		return found
 	}
+	_, unfinished := errors.AsType[*job.UnfinishedError](err)
 	switch {
 	case is(store.ErrNoRun, overview.ErrNoUnit, durable.ErrNoInterrupt, agent.ErrNoTurn):
 		status = http.StatusNotFound
-	case is(store.ErrBusy, store.ErrExists, agent.ErrBusy, interrupt.ErrConflict, interrupt.ErrExpired):
+	case unfinished, is(store.ErrBusy, store.ErrExists, agent.ErrBusy, interrupt.ErrConflict, interrupt.ErrExpired):
 		status = http.StatusConflict
 	case is(interrupt.ErrInput, interrupt.ErrDecision):
 		status = http.StatusUnprocessableEntity

@@ -59,7 +59,11 @@ func (s *Server) create(ctx context.Context, order Order, limit *money.USD) (id 
 		return "", err
 	}
 	file.UseModels(order.Models)
-	return s.Jobs.Create(ctx, "", file, job.Pass{Budget: limit})
+	id, err = s.Jobs.Create(ctx, "", file, job.Pass{Budget: limit, Again: order.Again})
+	if _, ok := errors.AsType[*job.UnfinishedError](err); ok {
+		return "", fmt.Errorf("%w: let it finish, resume it or cancel it", err)
+	}
+	return id, err
 }
 
 // checkModels admits only the entries that the server's owner wrote. Any other name

@@ -20,6 +20,7 @@ type Order struct {
 	File   string   `json:"file" minLength:"1" maxLength:"1000" doc:"The jobs, pipeline or council file, from the server's project directory"`
 	Goal   string   `json:"goal,omitempty" maxLength:"20000" doc:"A council's goal"`
 	Models []string `json:"models,omitempty" maxItems:"16" doc:"For jobs and pipelines: registry ids in fallback order, in place of the file's"`
+	Again  bool     `json:"again,omitempty" doc:"For jobs: start although the latest run of the same jobs is unfinished, and pay for both"`
 	Capped
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/llm-kit-go/llm-kit/apps/internal/wire"
 	"github.com/llm-kit-go/llm-kit/apps/kit"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
+	"github.com/llm-kit-go/llm-kit/domain/job"
 	"github.com/llm-kit-go/llm-kit/domain/spell"
 	"github.com/llm-kit-go/llm-kit/ports/store"
 )
@@ -31,7 +32,15 @@ func (a *app) noteRemedies(ctx context.Context) {
 // advise follows a command's error with what to do about it.
 func (a *app) advise(ctx context.Context, cmd *cobra.Command, err error) {
 	a.noteRemedies(ctx)
+	earlier, unfinished := errors.AsType[*job.UnfinishedError](err)
 	switch {
+	case unfinished:
+		what, verb := "go on with", "resume"
+		if earlier.Owned {
+			what, verb = "see", "status"
+		}
+		a.notef("To %s it: %s\nTo give it up: %s\nTo start another beside it, add --again.",
+			what, a.jobsCommand(verb, earlier.Run), a.jobsCommand("cancel", earlier.Run))
 	case errors.Is(err, store.ErrNoRun) && cmd.Flags().NArg() > 0:
 		a.noteOtherRuns(ctx, cmd.Flags().Args())
 	case errors.Is(err, store.ErrExists) && cmd.Flags().Changed("run-id"):

@@ -113,6 +113,7 @@ func (a *app) newRunCommand(cmd *cobra.Command, createStore bool, source func(ar
 		id = s
 		return durable.CheckID(s)
 	})
+	cmd.Flags().BoolVar(&pass.Again, "again", false, "start although the latest run of the same jobs is unfinished, and pay for both")
 	a.passFlags(cmd, &pass)
 	detachFlag(cmd, &detach)
 	submitFlag(cmd, &submit)

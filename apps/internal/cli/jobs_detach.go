@@ -60,12 +60,28 @@ func (a *app) detach(ctx context.Context, runs store.Reader, id string, fresh bo
 	if err := a.awaitOwner(ctx, runs, id, handle); err != nil {
 		return err
 	}
+	if fresh {
+		a.relayNotes(id, handle)
+	}
 	a.notef("Run %s goes on in the background.\nTo see it: %s\nTo pause it: llm-kit supervise cancel %s",
 		id, a.jobsCommand("status", id), shellWord(handle.RunDir))
 	if !a.wantsJSON() {
 		return nil
 	}
 	return a.printJSON(map[string]any{"run": id, "handle": handle})
+}
+
+// relayNotes repeats what the detached process said before its new run began, such as
+// that uncommitted changes are left out. In the morning it would be too late to hear.
+func (a *app) relayNotes(id string, handle supervisor.Handle) {
+	status, err := supervisor.Inspect(handle)
+	if err != nil {
+		return
+	}
+	said, _ := os.ReadFile(status.StderrPath)
+	if notes, _, _ := strings.Cut("\n"+string(said), "\n"+runHeading(id)); strings.TrimSpace(notes) != "" {
+		a.notef("%s", strings.TrimSpace(notes))
+	}
 }
 
 // awaitOwner waits until the detached process holds the run or has exited, so

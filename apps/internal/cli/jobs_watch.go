@@ -19,9 +19,11 @@ type watcher struct {
 	started  bool
 }
 
+func runHeading(id string) string { return "Run " + id + ": " }
+
 func (w *watcher) start(run *durable.Run) {
 	w.started = true
-	w.notef("Run %s: %s, %s", run.ID, plural(len(run.Units()), "job"), describeCap(run.Cap))
+	w.notef("%s%s, %s", runHeading(run.ID), plural(len(run.Units()), "job"), describeCap(run.Cap))
 	w.progress.follow(run, job.Accepted)
 }
 
