@@ -12,13 +12,19 @@ import (
 )
 
 // Model implements [llm.Model].
-type Model struct{ client *httpcall.Client }
+type Model struct {
+	name   string
+	client *httpcall.Client
+}
 
 // New returns the model at an endpoint. It makes no connection, and takes no
 // key or address from the environment.
 func New(ep llm.Endpoint) *Model {
-	return &Model{httpcall.New(ep, messages.New(ep), httpcall.WithHeader(messages.Header(ep.Key)))}
+	return &Model{ep.Model, httpcall.New(ep, messages.New(ep), httpcall.WithHeader(messages.Header(ep.Key)))}
 }
+
+// Name implements [llm.Named].
+func (m *Model) Name() string { return m.name }
 
 // Stream implements [llm.Model].
 func (m *Model) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Event, error] {

@@ -18,7 +18,10 @@ import (
 )
 
 // Model implements [llm.Model].
-type Model struct{ own, compatible *httpcall.Client }
+type Model struct {
+	name            string
+	own, compatible *httpcall.Client
+}
 
 // Serves reports whether an endpoint is one for [New].
 func Serves(ep llm.Endpoint) bool { return ep.Kind == "ollama" && ep.Dialect == llm.DialectChat }
@@ -30,10 +33,14 @@ func New(ep llm.Endpoint) *Model {
 	root := ep
 	root.BaseURL = strings.TrimSuffix(strings.TrimRight(ep.BaseURL, "/"), "/v1")
 	return &Model{
+		name:       ep.Model,
 		own:        httpcall.New(root, ollama.New(ep), httpcall.WithHeader(header)),
 		compatible: httpcall.New(ep, chat.New(ep), httpcall.WithHeader(header)),
 	}
 }
+
+// Name implements [llm.Named].
+func (m *Model) Name() string { return m.name }
 
 // Stream implements [llm.Model].
 func (m *Model) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Event, error] {

@@ -21,6 +21,7 @@ import (
 
 // Model implements [llm.Model].
 type Model struct {
+	name      string
 	client    *httpcall.Client
 	hidesCuts bool
 }
@@ -33,10 +34,14 @@ func New(ep llm.Endpoint) *Model {
 		codec = responses.New(ep)
 	}
 	return &Model{
+		name:      ep.Model,
 		client:    httpcall.New(ep, codec, func(base *url.URL) httpcall.Send { return connect(base, ep.Key) }),
 		hidesCuts: responses.HidesCuts(ep.Provider),
 	}
 }
+
+// Name implements [llm.Named].
+func (m *Model) Name() string { return m.name }
 
 // Stream implements [llm.Model].
 func (m *Model) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Event, error] {

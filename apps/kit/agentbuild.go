@@ -82,14 +82,14 @@ func (c Config) assemble(ctx context.Context, opts Options) (agent.Config, error
 		Tools:   opts.Tools, Allow: c.Allow, Deny: c.Deny, Approve: c.Approve,
 		MaxDepth: c.MaxDepth, MaxParallel: c.MaxParallel, MaxResultBytes: c.MaxResultBytes,
 		CallTimeout: c.CallTimeout, ToolTimeout: c.ToolTimeout, Compaction: c.Compaction,
-		Budget: c.Budget, Store: opts.Store, Recent: opts.Recent, OnEvent: opts.OnEvent,
+		Budget: c.Budget, Store: opts.Store, Recent: opts.Recent, OnEvent: opts.OnEvent, Remedy: limitRemedy,
 	}
 	if c.LogEvents && whole.OnEvent == nil {
 		whole.OnEvent = agent.LogEvents(slog.Default())
 	}
 	var modelErr, pluginErr error
 	if opts.Model == nil {
-		whole.Router, whole.Models, modelErr = c.route(ctx, opts)
+		modelErr = c.route(ctx, opts, &whole)
 	}
 	whole.Plugins, pluginErr = c.pick(slices.Concat(opts.Plugins, builtin.All()))
 	if err := errors.Join(modelErr, pluginErr); err != nil {
@@ -132,27 +132,28 @@ func pluginNames(plugins []agent.Plugin) []string {
 	return names
 }
 
-// route returns the call path and the entries of the config's models.
-func (c Config) route(ctx context.Context, opts Options) (router *route.Router, entries []route.Entry, err error) {
+// route gives whole the call path and the entries of the config's models.
+func (c Config) route(ctx context.Context, opts Options, whole *agent.Config) (err error) {
 	backends := opts.Backends
 	if backends == nil {
 		if c.Env.Dir == "" {
 			if c.Env, err = SystemEnv(); err != nil {
-				return nil, nil, err
+				return err
 			}
 		}
 		backends = &Backends{Keys: Keys{Env: c.Env, Redactor: redact.New()}}
 		if backends.Registry, err = LoadRegistry(c.Env); err != nil {
-			return nil, nil, err
+			return err
 		}
 	}
 	for _, id := range c.Models {
 		if _, err := backends.Registry.Lookup(id); err != nil {
-			return nil, nil, c.at("model", id, err)
+			return c.at("model", id, err)
 		}
 	}
-	if entries, err = backends.Choose(ctx, c.Models); err != nil {
-		return nil, nil, fmt.Errorf("%w\nAn agent's model can also be given as model: in %s", err, ConfigFile)
+	entries, err := backends.Choose(ctx, c.Models)
+	if err != nil {
+		return fmt.Errorf("%w\nAn agent's model can also be given as model: in %s", err, ConfigFile)
 	}
 	for i := range entries {
 		switch e := &entries[i]; {
@@ -160,13 +161,15 @@ func (c Config) route(ctx context.Context, opts Options) (router *route.Router, 
 		case e.Dialect == llm.DialectChat || e.Dialect == llm.DialectResponses:
 			e.Dialect = llm.DialectResponses
 		default:
-			return nil, nil, c.at("api", c.API, fmt.Errorf("model %s does not speak the Responses API: leave api.kind out", e.ID))
+			return c.at("api", c.API, fmt.Errorf("model %s does not speak the Responses API: leave api.kind out", e.ID))
 		}
 	}
-	if router = opts.Router; router == nil {
-		router = NewRouter(*backends, nil)
+	whole.Router, whole.Models = opts.Router, entries
+	// A program with a router of its own takes the troubles from that, and decides who may see them.
+	if opts.Router == nil {
+		whole.Router, whole.Remedy = NewRouter(*backends, nil), backends.Keys.agentRemedy
 	}
-	return router, entries, nil
+	return nil
 }
 
 // pick returns the config's plugins, with their settings applied.

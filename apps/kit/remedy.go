@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/llm-kit-go/llm-kit/domain/agent"
 	"github.com/llm-kit-go/llm-kit/domain/route"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
@@ -34,6 +35,25 @@ func (k Keys) Remedy(ctx context.Context, e route.Entry, err error) string {
 		return fmt.Sprintf("start the server at %s, or give its address as base_url in the registry", e.BaseURL)
 	}
 	return fmt.Sprintf("check that the server at %s is running and can be reached, and that base_url is right", e.BaseURL)
+}
+
+// agentRemedy is the Remedy of an agent that [Build] made.
+func (k Keys) agentRemedy(ctx context.Context, e route.Entry, err error) string {
+	if failure, ok := errors.AsType[*llm.Error](err); ok && (route.IsTrouble(failure) || failure.Kind == llm.NoCredit) {
+		return k.Remedy(ctx, e, err)
+	}
+	return limitRemedy(ctx, e, err)
+}
+
+// limitRemedy names the key of an agent's file that ended its turn.
+func limitRemedy(_ context.Context, _ route.Entry, err error) string {
+	if errors.Is(err, agent.ErrDepth) {
+		return "the answer may be incomplete: raise max_tool_call_depth"
+	}
+	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Kind == llm.CutOff {
+		return "raise max_tokens in the agent's file, or max_output_tokens in the model's entry"
+	}
+	return ""
 }
 
 // keyRemedy names the place of the key that was used, since a key stored anywhere

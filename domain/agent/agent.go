@@ -41,6 +41,9 @@ type Config struct {
 	Consent route.Consent
 	Retry   route.Retry
 	Gate    *route.Gate
+	// Remedy, if set, says how to mend what ended a turn on that model, or returns "".
+	// Its words join the error. With Model, nil means advice in terms of this struct.
+	Remedy func(context.Context, route.Entry, error) string
 
 	// System opens the system prompt, and ${date} in it is today's date. Empty
 	// means a short general one. Plugins add their sections after it.
@@ -98,7 +101,14 @@ func New(cfg Config) (*Agent, error) {
 	}
 	if model := cfg.Model; model != nil {
 		open := func(context.Context, route.Entry) (route.Backend, error) { return route.Backend{Model: model}, nil }
-		entry, _ := route.NewEntry("model", "custom", "model")
+		name := "model"
+		if named, ok := model.(llm.Named); ok {
+			name = cmp.Or(named.Name(), name)
+		}
+		if cfg.Remedy == nil {
+			cfg.Remedy = remedyInGo
+		}
+		entry, _ := route.NewEntry(name, "custom", name)
 		// Whether it takes an effort is for the model to say.
 		entry.Price, entry.Effort = cfg.Price, llm.EffortTopLevel
 		cfg.Router, cfg.Models = route.New(route.Config{Open: open}), []route.Entry{entry}

@@ -49,6 +49,7 @@ func (l *loop) run(ctx context.Context) (*Result, error) {
 	default:
 		stop = Aborted
 	}
+	err = l.explain(ctx, err)
 	result := l.turn.result
 	result.Stop = stop
 	end := Event{

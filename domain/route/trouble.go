@@ -21,9 +21,14 @@ func (t *troubles) note(e *Entry, err *llm.Error) {
 	switch {
 	case err == nil || IsVerdict(err.Kind):
 		t.byID.Delete(e.ID)
-	case err.Kind == llm.Auth || err.Kind == llm.Unreachable || IsNotFound(err):
+	case IsTrouble(err):
 		t.byID.Store(e.ID, Trouble{*e, err})
 	}
+}
+
+// IsTrouble reports whether a failure is a [Trouble].
+func IsTrouble(err *llm.Error) bool {
+	return err.Kind == llm.Auth || err.Kind == llm.Unreachable || IsNotFound(err)
 }
 
 // IsNotFound reports whether a service knows no such model, or no such path.

@@ -23,6 +23,11 @@ type Model interface {
 	Stream(ctx context.Context, req Request) iter.Seq2[Event, error]
 }
 
+// Named is a [Model] that can say which it is, for errors, events and charges.
+type Named interface {
+	Name() string
+}
+
 // Request is one call to a model. What is left zero is not sent.
 type Request struct {
 	System   string     `json:"system,omitempty"`

@@ -203,10 +203,6 @@ func (c *conversation) verdict(res *agent.Result, err error) error {
 		return exit(exitWaiting, fmt.Errorf("%w\nGo on with: %s --resume --budget USD", err, c.commandWithoutBudget()))
 	case res.Stop == agent.OutOfFunds:
 		return exit(exitWaiting, err)
-	case res.Stop == agent.CutOff:
-		return exit(exitFailed, fmt.Errorf("%w: raise max_tokens in the agent's file, or max_output_tokens in the model's entry", err))
-	case res.Stop == agent.DepthLimit:
-		return exit(exitFailed, fmt.Errorf("%w, so the answer may be incomplete: raise max_tool_call_depth", err))
 	}
 	return exit(exitFailed, err)
 }
