@@ -32,10 +32,7 @@ func (w workspace) buildArchives(ctx context.Context, r release, modFile, out st
 		system, arch, _ := strings.Cut(platform, "/")
 		name := strings.Join([]string{"llm-kit", r.version, system, arch}, "_")
 		dir := filepath.Join(filepath.Dir(modFile), name)
-		// Outside the workspace, the dependencies are those that go install picks.
-		apps := w.with("GOWORK=off", "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch)
-		apps.dir = filepath.Join(w.dir, "apps")
-		if err := apps.stage(ctx, r.version, modFile, dir); err != nil {
+		if err := w.commandsFor(platform).stage(ctx, r.version, modFile, dir); err != nil {
 			return err
 		}
 		pack, extension := packTar, ".tar.gz"
@@ -56,6 +53,15 @@ func (w workspace) buildArchives(ctx context.Context, r release, modFile, out st
 		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(archive.Bytes()), name+extension)
 	}
 	return os.WriteFile(filepath.Join(out, "SHA256SUMS"), sums.Bytes(), 0o644)
+}
+
+// commandsFor returns the shell that builds the commands for a platform. Outside the
+// workspace, the dependencies are those that go install picks.
+func (w workspace) commandsFor(platform string) shell {
+	system, arch, _ := strings.Cut(platform, "/")
+	apps := w.with("GOWORK=off", "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch)
+	apps.dir = filepath.Join(w.dir, "apps")
+	return apps
 }
 
 // stage fills dir with the commands, which s builds in apps, and the licences.

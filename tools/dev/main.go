@@ -19,7 +19,7 @@ var errUsage = errors.New(`usage: go tool dev COMMAND
   services [name...]  install the test services and print their exports
   vuln [flag...]      run govulncheck on the released modules
   release vX.Y.Z [-platforms OS/ARCH,...] [-push REMOTE]
-                      build the archives and tag the modules`)
+                      pass vuln, build the archives and tag the modules`)
 
 func main() {
 	switch err := run(context.Background(), os.Args[1:]); {
@@ -49,13 +49,13 @@ func run(ctx context.Context, args []string) error {
 	case command == "services":
 		return w.run(ctx, "bash", append([]string{".ci/services"}, args...)...)
 	case command == "vuln":
-		return w.vuln(ctx, args)
+		return w.withScanner(ctx, args, func(scan scanner) error { return w.vuln(ctx, scan, strings.Split(allPlatforms, ",")) })
 	case command == "release":
 		r, err := parseRelease(args)
 		if err != nil {
 			return err
 		}
-		return w.release(ctx, r)
+		return w.withScanner(ctx, nil, func(scan scanner) error { return w.release(ctx, r, scan) })
 	default:
 		return errUsage
 	}

@@ -53,7 +53,7 @@ func parseRelease(args []string) (release, error) {
 // release makes the release in a clone, and brings it here only once every
 // archive is built. So a failure leaves no commit or tag, and no ignored file
 // gets into a binary.
-func (w workspace) release(ctx context.Context, r release) error {
+func (w workspace) release(ctx context.Context, r release, scan scanner) error {
 	branch, err := w.releasable(ctx, r)
 	if err != nil {
 		return err
@@ -66,6 +66,10 @@ func (w workspace) release(ctx context.Context, r release) error {
 	clone, err := w.clone(ctx, filepath.Join(tmp, "clone"))
 	if err != nil {
 		return err
+	}
+	if err := clone.vuln(ctx, scan, r.platforms); err != nil {
+		return fmt.Errorf("%w\nnothing is released until govulncheck passes. For a finding in the standard library, "+
+			"set GOTOOLCHAIN to a Go that has its fix; for one in a module, update that and run go tool dev tidy", err)
 	}
 	modFile := filepath.Join(tmp, "go.mod")
 	tags, err := clone.tagModules(ctx, r.version, modFile)

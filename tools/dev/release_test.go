@@ -2,6 +2,7 @@ package main
 
 import (
 	"archive/zip"
+	"context"
 	"crypto/sha256"
 	"debug/buildinfo"
 	"encoding/json"
@@ -74,20 +75,50 @@ func TestReleaseRefusesBadArguments(t *testing.T) {
 	}
 }
 
+// findsNothing stands in for govulncheck, whose findings change with the day.
+func findsNothing(context.Context, shell, ...string) error { return nil }
+
+func state(t *testing.T, w workspace) string {
+	t.Helper()
+	return must(t, w.shell, "git", "show-ref", "--head") + must(t, w.shell, "git", "status", "--short", "--ignored")
+}
+
+func TestAFindingInAnyBuildStopsTheRelease(t *testing.T) {
+	// Only a library links the first of these packages, and only the command for Windows the second.
+	w, origin := tiny(t, tinyCommand)
+	write(t, w, files{"ports/more/p.go": source("container/ring"), "apps/cmd/llm-kit/os_windows.go": "package main\nimport _ \"container/list\"\n"})
+	must(t, w.shell, "git", "add", ".")
+	must(t, w.shell, "git", "commit", "--message=Import more")
+	before := state(t, w)
+	for _, faulty := range []string{"container/ring", "container/list"} {
+		finding := errors.New("a finding")
+		scan := func(_ context.Context, s shell, patterns ...string) error {
+			if strings.Contains(must(t, s, "go", append([]string{"list", "-deps"}, patterns...)...), faulty) {
+				return finding
+			}
+			return nil
+		}
+		err := w.release(t.Context(), release{version: "v0.1.0", platforms: []string{"linux/amd64", "linux/arm64", "windows/amd64"}, remote: "origin"}, scan)
+		if !errors.Is(err, finding) || !strings.Contains(err.Error(), "GOTOOLCHAIN") {
+			t.Fatalf("%s: release() = %v, want the finding and a way out", faulty, err)
+		}
+		if after := state(t, w) + must(t, w.shell, "git", "ls-remote", origin); after != before {
+			t.Errorf("%s: the repositories went from\n%s\nto\n%s", faulty, before, after)
+		}
+	}
+}
+
 func TestAFailedReleaseLeavesNothing(t *testing.T) {
 	for want, spoil := range map[string][]string{
 		"clean checkout": {"rm", "LICENSE"}, "already tagged": {"tag", "ports/v0.1.0"}, "detached": {"switch", "--detach"}, "go build": {"status"},
 	} {
 		w, _ := tiny(t, tinyCommand+"var _ = planted\n")
 		must(t, w.shell, "git", spoil...)
-		state := func() string {
-			return must(t, w.shell, "git", "show-ref", "--head") + must(t, w.shell, "git", "status", "--short", "--ignored")
-		}
-		before := state()
-		if err := w.release(t.Context(), release{version: "v0.1.0", platforms: []string{host}}); err == nil || !strings.Contains(err.Error(), want) {
+		before := state(t, w)
+		if err := w.release(t.Context(), release{version: "v0.1.0", platforms: []string{host}}, findsNothing); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("release() = %v, want %q", err, want)
 		}
-		if after := state(); after != before {
+		if after := state(t, w); after != before {
 			t.Errorf("%s: the repository went from\n%s\nto\n%s", want, before, after)
 		}
 	}
@@ -95,7 +126,7 @@ func TestAFailedReleaseLeavesNothing(t *testing.T) {
 
 func TestReleaseTagsAndPushesNothingUnasked(t *testing.T) {
 	w, origin := tiny(t, tinyCommand)
-	if err := w.release(t.Context(), release{version: "v0.1.0", platforms: []string{"windows/amd64"}}); err != nil {
+	if err := w.release(t.Context(), release{version: "v0.1.0", platforms: []string{"windows/amd64"}}, findsNothing); err != nil {
 		t.Fatal(err)
 	}
 	for args, want := range map[string]string{
@@ -123,7 +154,7 @@ func TestRehearsal(t *testing.T) {
 	const version = "v0.99.0"
 	w := copyOfCheckout(t)
 	origin := committed(t, &w)
-	if err := w.release(t.Context(), release{version: version, platforms: []string{host}, remote: "origin"}); err != nil {
+	if err := w.release(t.Context(), release{version: version, platforms: []string{host}, remote: "origin"}, findsNothing); err != nil {
 		t.Fatalf("%v\n%s", err, w.log)
 	}
 	want := identity{Mode: "package", Version: version[1:], Tag: "apps/" + version}
