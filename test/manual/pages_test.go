@@ -117,7 +117,7 @@ func slug(heading string) string {
 }
 
 func TestEveryBlockIsOfAKindThatIsChecked(t *testing.T) {
-	known := []string{"sh", "sh norun", "yaml", "json", "json output", "go", "text", "mermaid"}
+	known := []string{"sh", "yaml", "json", "json output", "go", "text", "mermaid"}
 	for _, p := range pages() {
 		for _, b := range p.blocks {
 			if !slices.Contains(known, b.info) {

@@ -80,7 +80,7 @@ func askForHelp(t *testing.T, words []string) error {
 
 func TestCommandsParse(t *testing.T) {
 	for _, p := range pages() {
-		for _, b := range p.blocksOf("sh", "sh norun") {
+		for _, b := range p.blocksOf("sh") {
 			if err := parseScript(t, b.text); err != nil {
 				t.Errorf("%s: %v", b, err)
 			}

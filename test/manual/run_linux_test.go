@@ -24,7 +24,7 @@ func TestPagesRun(t *testing.T) {
 	services := standIn(t)
 	for _, p := range pages() {
 		t.Run(filepath.Base(p.path), func(t *testing.T) {
-			env, files := newReader(t, services), filesOf(t, p)
+			env, files := newReader(t, slices.Concat(services, programsFor(t, p))), filesOf(t, p)
 			for _, f := range slices.Backward(files) { // Of two with one name, the first stays.
 				must(0, write(pathOf(env, f), f.whole))
 			}
@@ -59,10 +59,10 @@ func newReader(t *testing.T, services []string) kit.Env {
 	t.Helper()
 	env := kit.Env{Dir: filepath.Join(t.TempDir(), "project"), Vars: must(testenv.SuiteEnv(t.TempDir()))}
 	must(0, os.Mkdir(env.Dir, 0o750))
-	env.Vars = slices.Concat(env.Vars, services, []string{
+	env.Vars = slices.Concat(env.Vars, []string{
 		"PATH=" + filepath.Dir(testenv.Binary(t, "llm-kit")) + ":" + env.Get("PATH"), "CHECKOUT=" + inCheckout(), "USER=reader",
 		"GOPROXY=off", "GOSUMDB=off", "DOCKER_HOST=unix://" + filepath.Join(env.Dir, "none.sock"),
-	})
+	}, services)
 	return env
 }
 
@@ -79,6 +79,9 @@ func runShell(t *testing.T, env kit.Env, p page) (output string, err error) {
 	t.Helper()
 	script := "source " + inCheckout("test", "manual", "testdata", "prelude.sh") + "\n"
 	for _, b := range p.blocksOf("sh") {
+		if strings.HasPrefix(b.text, "#!") {
+			continue // The page's set-up makes it a job's check.
+		}
 		script += strings.Repeat("\n", b.line-1-strings.Count(script, "\n"))
 		script += regexp.MustCompile(`\b(RUN|ID)\b`).ReplaceAllString(b.text, "$$($1)")
 	}

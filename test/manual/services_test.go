@@ -1,22 +1,15 @@
 package manual
 
 import (
-	"crypto/ed25519"
-	"crypto/rand"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
-	"encoding/pem"
-	"io"
 	"net"
-	"net/http"
 	"net/http/httptest"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/llm-kit-go/llm-kit/test/internal/clitest"
 	"github.com/llm-kit-go/llm-kit/tools/modelserver"
 	"github.com/llm-kit-go/llm-kit/tools/testenv"
 )
@@ -39,32 +32,24 @@ func standIn(t *testing.T) (env []string) {
 		server.Start()
 		t.Cleanup(server.Close)
 	}
-
-	// Hosted services are reached through a proxy that leads only to the same model.
-	public, private, err := ed25519.GenerateKey(nil)
-	template := &x509.Certificate{DNSNames: []string{"api.openai.com", "api.anthropic.com"}, NotAfter: time.Now().Add(24 * time.Hour)}
-	certificate := must(x509.CreateCertificate(rand.Reader, template, template, must(public, err), private))
-	hosted := httptest.NewUnstartedServer(model)
-	hosted.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}}}
-	hosted.StartTLS()
-	t.Cleanup(hosted.Close)
-	proxy := httptest.NewServer(tunnelTo(hosted.Listener.Addr().String()))
-	t.Cleanup(proxy.Close)
-	roots := filepath.Join(t.TempDir(), "roots.pem")
-	must(0, write(roots, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))))
-	return []string{"HTTPS_PROXY=" + proxy.URL, "SSL_CERT_FILE=" + roots, "OPENAI_API_KEY=dummy-openai", "ANTHROPIC_API_KEY=dummy-anthropic"}
+	_, env = clitest.PlayVendor(t, answer)
+	return append(env, "OPENAI_API_KEY=dummy-openai", "ANTHROPIC_API_KEY=dummy-anthropic")
 }
 
-func tunnelTo(address string) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		server := must(new(net.Dialer).DialContext(r.Context(), "tcp", address))
-		defer server.Close()
-		client, _, err := http.NewResponseController(w).Hijack()
-		defer must(client, err).Close()
-		_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n") // The client reports any failure.
-		go func() { _, _ = io.Copy(client, server) }()
-		_, _ = io.Copy(server, client)
+// programsFor returns the variables that lead to the outside programs which a page runs.
+func programsFor(t *testing.T, p page) (env []string) {
+	t.Helper()
+	switch filepath.Base(p.path) {
+	case "coding-clis.md":
+		for _, cli := range []string{"CLAUDE", "CODEX", "OPENCODE"} {
+			env = append(env, "LLM_KIT_"+cli+"_EXECUTABLE="+testenv.Program(t, "LLM_KIT_TEST_"+cli, "a coding CLI"))
+		}
+	case "isolation.md":
+		env = []string{"DOCKER_HOST=" + testenv.Docker(t, testenv.BusyboxImage).Host, "IMAGE=" + testenv.BusyboxImage}
+	case "mcp.md":
+		env = []string{"NODE=" + testenv.Program(t, "LLM_KIT_TEST_NODE", "Node.js"), "SERVER=" + testenv.Need(t, "LLM_KIT_TEST_MCP_EVERYTHING", "an MCP server")}
 	}
+	return env
 }
 
 // answer makes one change where it can run commands, and then says what was asked for.

@@ -1,6 +1,6 @@
 # asking FILE: writes a job whose check is the script in jobs.md that asks a person.
 asking() {
-  sed -n '/^if \[ -z "$JOB_KIT_INTERRUPT_ID/,/^```/{/^```/q;p}' "$CHECKOUT/docs/jobs.md" >ask.sh
+  sed -n '/^#!/,/^```/{/^```/q;p}' "$CHECKOUT/docs/jobs.md" >ask.sh
   echo '[{id: publish, prompt: Hello, models: ollama/llama3.2, contract: sh ask.sh}]' >"$1"
 }
 ID() {
