@@ -45,9 +45,17 @@ func TestPublishedSchemasAreCurrent(t *testing.T) {
 func TestInitPointsEachFileAtASchemaBesideIt(t *testing.T) {
 	p := clitest.New(t)
 	p.Run("init").Exits(0)
-	p.Run("init", "--quickstart").Exits(0)
+	p.Write("tickets.csv", "id,text\n1,Hello\n")
+	p.CommitAll(".")
+	p.Env = append(p.Env, "XDG_CONFIG_HOME="+p.Path("config"))
+	for _, flag := range []string{"--quickstart", "--jobs", "--registry", "--pipeline=tickets.csv"} {
+		p.Run("init", flag).Exits(0)
+	}
 	pointer := regexp.MustCompile(`^(?:# yaml-language-server: \$schema=|\{\s*"\$schema": ")(\./[a-z.]+)`)
-	for name, kind := range map[string]string{"quickstart/jobs.yaml": "jobs", kit.CouncilConfig: "council", kit.CouncilRoster: "roster"} {
+	for name, kind := range map[string]string{
+		"quickstart/jobs.yaml": "jobs", "jobs.yaml": "jobs", "pipeline.yaml": "pipeline", "config/llm-kit/model-endpoints.yaml": "registry",
+		kit.CouncilConfig: "council", kit.CouncilRoster: "roster",
+	} {
 		match := pointer.FindStringSubmatch(p.Read(name))
 		if match == nil || p.Read(filepath.Join(filepath.Dir(name), match[1])) != string(must(fileschema.Lookup(kind)).JSON()) {
 			t.Errorf("%s does not lead to the schema of %s", name, kind)
@@ -193,7 +201,7 @@ func (p prober) visit(path []string, schema *jsonschema.Schema) {
 			p.visit(append(slices.Clip(path), "0"), form.Items)
 		case form.Enum != nil:
 			p.visitChoices(path, form.Enum)
-		case form.Minimum != nil:
+		case form.Maximum != nil:
 			step := map[string]float64{"integer": 1, "number": 0.001}[form.Type]
 			p.accepts(path, *form.Minimum, *form.Maximum)
 			p.rejects(path, *form.Minimum, *form.Minimum-step, *form.Maximum+step)

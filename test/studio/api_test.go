@@ -234,6 +234,6 @@ func TestARepeatedStartIsNotPaidForTwice(t *testing.T) {
 	r.Write("gated.yaml", gated)
 	c := r.token("ci", "read,run")
 	run := c.start(`{"kind": "jobs", "file": "gated.yaml"}`)
-	c.post("/runs", `{"kind": "jobs", "file": "gated.yaml"}`).is(http.StatusConflict, strings.TrimPrefix(run, "/runs/"), "cancel it")
+	c.post("/runs", `{"kind": "jobs", "file": "gated.yaml"}`).is(409, strings.TrimPrefix(run, "/runs/"), "cancel it")
 	c.start(`{"kind": "jobs", "file": "gated.yaml", "again": true}`)
 }

@@ -6,7 +6,7 @@ func agent() *node {
 		key("model", oneOrMany(word()), "A model id, or a list in fallback order. The default is the registry's."),
 		key("api", object(key("kind", oneOf("completions", "responses"), "The default is completions.")), "The dialect in which OpenAI-compatible models are reached."),
 		key("system_prompt", word(), "The system prompt. ${date} is today."),
-		key("budget", word(), "The most that one session may cost, in dollars. The default is none."),
+		key("budget", budget(), "The most that one session may cost, in dollars, or none. The default is 5 in chat, and otherwise none."),
 		key("plugins", listOf(either(word(), object(
 			need("name", word(), "The plugin's name."), key("settings", freeform(), "The plugin's own settings."),
 		))), "Plugins among the built-in time and todo, and those that the program passes in."),
@@ -19,8 +19,8 @@ func agent() *node {
 		key("max_tool_call_depth", integer(0, 10_000), "Rounds of tool calls in a turn. The default is 3."),
 		key("max_parallel_tools", integer(1, 1024), "How many calls of a round run at once. The default is 8."),
 		key("max_result_bytes", integer(256, 64<<20), "The most of one tool's result that the model sees. The default is 65,536."),
-		key("completion_timeout", word(), "The time for one model call. The default is 10m."+timeForms),
-		key("tool_timeout", word(), "The time for one tool call. The default is 2m."+timeForms),
+		key("completion_timeout", duration(), "The time for one model call. The default is 10m."+timeForms),
+		key("tool_timeout", duration(), "The time for one tool call. The default is 2m."+timeForms),
 		key("compactor", object(
 			key("kind", either(oneOf("tokens", "sliding_window", "none", "null"), &node{Type: "null"}),
 				"tokens, the default, keeps to max_tokens. sliding_window also keeps to max_turns. none sends everything."),
@@ -53,10 +53,10 @@ func toolServers() field {
 		key("args", listOf(scalar()), aboutArgs),
 		key("cwd", word(), "The program's directory. The default is this file's."),
 		key("env", mapOf(scalar()), "Variables for the program."),
-		key("env_refs", mapOf(text()), aboutEnvRefs),
+		key("env_refs", mapOf(reference()), aboutEnvRefs),
 		key("allow_host_execution", boolean(), aboutHostExecution),
-		key("url", text(), aboutURL),
-		key("auth_ref", text(), aboutAuthRef),
+		key("url", address(), aboutURL),
+		key("auth_ref", reference(), aboutAuthRef),
 		key("allowed_hosts", listOf(word()), aboutAllowedHosts),
 		key("allow_private_network", boolean(), aboutPrivateNetwork),
 	)), "MCP servers by name, each with a command or a url.")

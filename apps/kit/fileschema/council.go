@@ -22,7 +22,7 @@ func councilConfig() *node {
 		key("agentExecutors", mapOf(text()), "The coding CLI of each agent: a kind, KIND/MODEL or a registry id. With model, it uses its alias."),
 		key("mutationAgents", listOf(word()), "The agents that may change files."),
 		key("verify", listOf(command()), "The checks of each workflow that writes. No shell reads them."),
-		key("budget", word(), runCap),
+		key("budget", budget(), runCap),
 		key("sandbox", councilSandbox(), "Where commands and checks run."),
 		key("approvals", object(
 			key("mode", oneOf("risk-tiered"), "The only mode."),
@@ -55,8 +55,8 @@ func provider() *node {
 	}
 	return object(
 		need("kind", oneOf(kinds...), "The service."),
-		key("baseUrl", text(), "Its address: HTTPS, or HTTP to a loopback address. The kind's usual key does not follow it to another host."),
-		key("credentialRef", text(), "Where the key is: env:NAME or keychain:ACCOUNT."),
+		key("baseUrl", address(), "Its address: HTTPS, or HTTP to a loopback address. The kind's usual key does not follow it to another host."),
+		key("credentialRef", reference(), "Where the key is: env:NAME or keychain:ACCOUNT."),
 		key("capabilities", listOf(oneOf(council.Capabilities...)), "What its models can do. Agents need tools."),
 		key("allowPrivateNetwork", boolean(), aboutPrivateNetwork),
 		key("timeoutMs", milliseconds(10*time.Minute), "The time for one call. The default is 2 minutes."),
@@ -95,10 +95,10 @@ func councilServer() *node {
 		key("readOnlyTools", listOf(word()), "Those of the allowedTools that agents which only read may use too."),
 		key("command", text(), aboutCommand),
 		key("args", listOf(scalar()), aboutArgs),
-		key("envRefs", mapOf(text()), aboutEnvRefs),
+		key("envRefs", mapOf(reference()), aboutEnvRefs),
 		key("allowHostExecution", boolean(), aboutHostExecution),
-		key("url", text(), aboutURL),
-		key("authRef", text(), aboutAuthRef),
+		key("url", address(), aboutURL),
+		key("authRef", reference(), aboutAuthRef),
 		key("allowedHosts", listOf(word()), aboutAllowedHosts),
 		key("allowPrivateNetwork", boolean(), aboutPrivateNetwork),
 	)

@@ -19,9 +19,9 @@ func jobs() *node {
 		need("jobs", list, "The jobs. Each needs a prompt, and a schema or a contract."),
 		key("defaults", object(jobKeys()...), "What each job has unless it says otherwise."),
 		key("max_parallel", integer(1, kit.MaxParallel), "How many jobs run at once. The default is 1."),
-		key("budget", word(), runCap),
-		key("timeout", word(), "The time for one attempt's call and check together. The default is 15m."+timeForms),
-		key("quota_wait", word(), "How long a run may sleep until a quota returns, or none. The default is 12h."),
+		key("budget", budget(), runCap),
+		key("timeout", duration(), "The time for one attempt's call and check together. The default is 15m."+timeForms),
+		key("quota_wait", wait(), "How long a run may sleep until a quota returns, or none. The default is 12h."),
 		key("disallowed_tools", oneOrMany(text()), "Tools that no job may use, such as Bash(git push *)."),
 		key("workspace_root", word(), "The directory in which worktrees are made."),
 	), list)

@@ -9,7 +9,8 @@ func registry() *node {
 	return object(
 		version("version"),
 		key("default", word(), "The id of the model to use where none is named."),
-		key("models", mapOf(object(append(entryKeys(), httpKeys()...)...)), "Your models, by the ids that you give them."),
+		// The starter's entries are all comments.
+		key("models", either(mapOf(object(append(entryKeys(), httpKeys()...)...)), &node{Type: "null"}), "Your models, by the ids that you give them."),
 	)
 }
 
@@ -35,11 +36,11 @@ func entryKeys() []field {
 func httpKeys() []field {
 	styles := oneOf(llm.EffortTopLevel, llm.EffortNinfer, llm.EffortThinking, llm.EffortTemplate, llm.EffortUnsupported)
 	return []field{
-		key("base_url", text(), "The address, such as http://127.0.0.1:8000/v1. The kind's usual key does not follow it to another host."),
+		key("base_url", address(), "The address, such as http://127.0.0.1:8000/v1. The kind's usual key does not follow it to another host."),
 		key("dialect", oneOf(llm.DialectChat, llm.DialectResponses), "The wire format, for a kind of the OpenAI family."),
-		key("key_env", text(), "The name of the variable that holds the key."),
+		key("key_env", matching("^"+variable+"$"), "The name of the variable that holds the key."),
 		key("key_file", word(), "The file that holds the key."),
-		key("key_ref", text(), "Where the key is: env:NAME or keychain:ACCOUNT."),
+		key("key_ref", reference(), "Where the key is: env:NAME or keychain:ACCOUNT."),
 		price(),
 		key("billing", object(
 			key("mode", oneOf("unmetered", "provider-reported"), "unmetered calls are free. provider-reported trusts the cost in a reply."),
@@ -51,8 +52,8 @@ func httpKeys() []field {
 		key("effort_style", styles, "How an effort is sent."),
 		key("native_schema", boolean(), "With false, an output schema goes in the prompt."),
 		extras(),
-		key("first_byte_timeout", word(), "The wait for a reply to start. The default is 10m."+timeForms),
-		key("idle_timeout", word(), "The longest pause in a reply. The default is 5m."+timeForms),
+		key("first_byte_timeout", duration(), "The wait for a reply to start. The default is 10m."+timeForms),
+		key("idle_timeout", duration(), "The longest pause in a reply. The default is 5m."+timeForms),
 		key("frontdoor", boolean(), "The server is an llm-kit front door, and model is one of its groups."),
 		key("routing", object(
 			need("group", word(), "The name that clients ask the front door for."),
@@ -65,10 +66,10 @@ func httpKeys() []field {
 
 func price() field {
 	return key("price", object(
-		need("input", word(), "For a million tokens of input."),
-		need("output", word(), "For a million tokens of output."),
-		key("cache_hit", word(), "For a million tokens read from the cache."),
-		key("cache_write", word(), "For a million tokens written to the cache."),
+		need("input", dollars(), "For a million tokens of input."),
+		need("output", dollars(), "For a million tokens of output."),
+		key("cache_hit", dollars(), "For a million tokens read from the cache."),
+		key("cache_write", dollars(), "For a million tokens written to the cache."),
 	), "The model's prices in dollars, in place of any that are built in.")
 }
 

@@ -24,6 +24,11 @@ func key(name string, value *node, description string) field {
 func need(name string, value *node, description string) field {
 	f := key(name, value, description)
 	f.required = true
+	if f.value.Type == "array" {
+		f.value.MinItems = new(1)
+	} else if f.value.Type == "string" || f.value.Types != nil {
+		f.value.MinLength = new(1)
+	}
 	return f
 }
 
@@ -76,6 +81,37 @@ func word() *node { return &node{Types: []string{"string", "number"}} }
 
 // scalar is text that may look like any single value, as a command's argument may.
 func scalar() *node { return &node{Types: []string{"string", "number", "boolean"}} }
+
+func matching(pattern string) *node { return &node{Type: "string", Pattern: pattern} }
+
+const (
+	variable = `[A-Z_][A-Z0-9_]*`
+	decimal  = `(\d+\.?\d*|\.\d+)`
+	amount   = `\s*\$?` + decimal + `([eE][-+]?\d+)?\s*`
+	span     = `\+?(` + decimal + `d?|(` + decimal + `(h|m|s|ms|us|µs|ns))+)`
+)
+
+// measure is a number that is not negative, or text in that form.
+func measure(form string) *node {
+	return &node{Types: []string{"string", "number"}, Minimum: new(0.0), Pattern: "^(" + form + ")$"}
+}
+
+func dollars() *node { return measure(amount) }
+
+func budget() *node { return measure(amount + "|[nN]one|NONE") }
+
+func wait() *node { return measure(span + "|none") }
+
+func duration() *node {
+	n := measure(span)
+	n.Minimum, n.ExclusiveMinimum = nil, n.Minimum
+	return n
+}
+
+func address() *node { return matching(`^[hH][tT][tT][pP][sS]?://.`) }
+
+// reference says where a secret is, so a key that is pasted in its place is marked.
+func reference() *node { return matching(`^(env:` + variable + `$|keychain:.)`) }
 
 func boolean() *node { return &node{Type: "boolean"} }
 
