@@ -1,0 +1,24 @@
+package studio
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/llm-kit-go/llm-kit/tools/modelserver"
+)
+
+func TestASmallPhoneHidesNothingOfAQuestion(t *testing.T) {
+	b := newBrowser(t)
+	r := newRig(t, modelserver.Say(strings.Repeat("All is well.\n", 100)+"Also drop the table."))
+	r.Write("gated.yaml", gated)
+	r.Run("jobs", "run", "gated.yaml").Exits(4)
+	b.do(chromedp.EmulateViewport(320, 640))
+	b.open(r.link)
+	b.click("a", "Inbox")
+	b.sees(".question", "Also drop the table.", "Send answer")
+	b.until(`[...document.querySelectorAll(".question :is(.said, pre)")].every(e => e.scrollHeight <= e.clientHeight)`)
+	b.until(`[...document.querySelectorAll("#bar, #bar button")].every(e => e.scrollWidth <= e.clientWidth)`)
+	b.snap("small-phone")
+}
