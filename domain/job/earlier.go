@@ -12,7 +12,7 @@ import (
 // UnfinishedError refuses a new run of jobs that the latest run of their file still
 // holds, since both would be paid for. [Pass.Again] lifts it.
 type UnfinishedError struct {
-	Run, Path string
+	Run string
 	// Owned means that a process is working on that run.
 	Owned bool
 }
@@ -22,7 +22,7 @@ func (e *UnfinishedError) Error() string {
 	if e.Owned {
 		state = "is still going"
 	}
-	return fmt.Sprintf("run %s of %s %s, and a new run would do its jobs a second time", e.Run, e.Path, state)
+	return fmt.Sprintf("run %s has these jobs and %s, so a new run would pay for them a second time", e.Run, state)
 }
 
 // latestKey holds the id of a file's latest run, so that finding it does not grow with the store.
@@ -56,7 +56,7 @@ func (s *session) mindEarlier(ctx context.Context, id string) error {
 	}
 	same, accepted := sameJobs(earlier.Jobs, s.def.Jobs), 0
 	if len(same) > 0 && run.Status != store.Completed {
-		return &UnfinishedError{Run: run.ID, Path: path, Owned: run.Owned}
+		return &UnfinishedError{Run: run.ID, Owned: run.Owned}
 	}
 	for _, u := range units {
 		if same[u.ID] && u.State == Accepted {

@@ -160,3 +160,22 @@ func TestServiceExampleKeepsAnApprovalOverARestart(t *testing.T) {
 	post(approval, `{"approve":false}`, http.StatusConflict)
 	equal(t, "refunds", refunds, 1)
 }
+
+func TestServiceExampleKeepsItsSetUpFromItsClients(t *testing.T) {
+	t.Parallel()
+	refusing := modelserver.Sequence(modelserver.Reply{Status: http.StatusNotFound})
+	cmd := command(t, compile(t, example(t, "service"), "."), "service", refusing)("-port", "0")
+	var logged strings.Builder
+	cmd.Stderr = &logged
+	stdout := must(cmd.StdoutPipe())(t)
+	ok(t, cmd.Start())
+	url := strings.TrimSpace(must(bufio.NewReader(stdout).ReadString('\n'))(t))
+	resp, err := http.Post(url+"/sessions/ann/messages", "application/json", strings.NewReader(`{"text":"Hello"}`))
+	ok(t, err)
+	defer resp.Body.Close()
+	text := string(must(io.ReadAll(resp.Body))(t))
+	_, _ = cmd.Process.Kill(), cmd.Wait()
+	if resp.StatusCode != http.StatusBadGateway || strings.Contains(text, "base_url") || !strings.Contains(logged.String(), "base_url") {
+		t.Errorf("the client got %d %q, and the log %q", resp.StatusCode, text, &logged)
+	}
+}

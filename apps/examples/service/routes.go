@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"log"
 	"net/http"
 	"strings"
 
@@ -37,6 +38,10 @@ func routes(assistant *agent.Agent) http.Handler {
 			}
 			out, err := do(r, assistant.Session(r.PathValue("session")), in)
 			if code := status(err); code != http.StatusOK {
+				if code == http.StatusBadGateway { // The cause and its remedy are for whoever runs the service.
+					log.Print(err)
+					err = errors.New("the assistant could not answer")
+				}
 				http.Error(w, err.Error(), code)
 				return
 			}
