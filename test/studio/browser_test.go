@@ -10,7 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/llm-kit-go/llm-kit/tools/chromium"
 	"github.com/llm-kit-go/llm-kit/tools/testenv"
@@ -92,10 +95,23 @@ func (b *browser) click(selector, text string) {
 	b.do(chromedp.Click(chromedp.JSPath(find(selector, text))))
 }
 
-// press types into whatever has the focus.
+// press types into whatever has the focus. As on a real keyboard, a key's character comes
+// with its press: sent apart, it could land in the dialog that a shortcut has just opened.
 func (b *browser) press(keys string) {
 	b.t.Helper()
-	b.do(chromedp.KeyEvent(keys))
+	b.do(chromedp.Func(func(ctx context.Context, tab *chromedp.Target) error {
+		for _, key := range keys {
+			events := kb.Encode(key)
+			down, up := *events[0], *events[len(events)-1]
+			down.Text, down.UnmodifiedText = events[1].Text, events[1].UnmodifiedText
+			for _, event := range []input.DispatchKeyEventParams{down, up} {
+				if _, err := cdp.Call(ctx, tab, input.DispatchKeyEvent, event); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}))
 }
 
 func (b *browser) fill(selector, keys string) {
