@@ -248,10 +248,10 @@ func TestPasswordIsInNoOutput(t *testing.T) {
 		strings.Replace(m.store, "postgres://", "mysql://", 1):              3,
 	} {
 		results := []clitest.Result{
-			p.Run("jobs", "run", "jobs.yaml", "--submit", "--store", url).Exits(code), p.Run("runs", "--store", url).Exits(code),
+			p.Run("jobs", "run", "jobs.yaml", "--again", "--submit", "--store", url).Exits(code), p.Run("runs", "--store", url).Exits(code),
 		}
 		if code == 0 {
-			results = append(results, p.Run("jobs", "run", "jobs.yaml", "--budget", "0", "--store", url).Exits(4),
+			results = append(results, p.Run("jobs", "run", "jobs.yaml", "--again", "--budget", "0", "--store", url).Exits(4),
 				p.Run("jobs", "run", "jobs.yaml", "--detach", "--store", url).Exits(3, "LLM_KIT_STORE"))
 		}
 		for _, r := range results {

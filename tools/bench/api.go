@@ -114,7 +114,7 @@ func actingRoutes() []apiRoute {
 		{"to resume it", flat, onWaiting("/resume", `"run"`)},
 		{"to cancel it", flat, onWaiting("/cancel", `["j"]`)},
 		{"to begin a turn after 1,000 calls", linear, beginTurn},
-		{"to start 2,000 jobs", linear, starting(`{"kind": "jobs", "file": "jobs.yaml", "budget": "0"}`)},
+		{"to start 2,000 jobs", linear, starting(`{"kind": "jobs", "file": "jobs.yaml", "budget": "0", "again": true}`)},
 		{"to start 10,000 rows", linear, starting(`{"kind": "pipeline", "file": "p.yaml", "budget": "0"}`)},
 		{"to answer one of 200 questions", flat, answerOldest},
 	}
