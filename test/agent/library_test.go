@@ -22,14 +22,14 @@ import (
 
 const modulePrefix = "github.com/llm-kit-go/llm-kit/"
 
-// compile builds a package from dir, and returns the program.
-func compile(t *testing.T, dir, pkg string, env ...string) string {
+// compile builds the package in dir, and returns the program.
+func compile(t *testing.T, dir string, env ...string) string {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("it compiles a program")
 	}
 	program := filepath.Join(t.TempDir(), "program.exe")
-	cmd := exec.CommandContext(t.Context(), "go", "build", "-o", program, pkg)
+	cmd := exec.CommandContext(t.Context(), "go", "build", "-o", program, ".")
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
@@ -49,7 +49,7 @@ func outside(t *testing.T, source string) string {
 	for name, text := range map[string]string{"go.mod": mod, "go.sum": string(must(os.ReadFile(filepath.Join(kit, "go.sum")))(t)), "main.go": source} {
 		ok(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
-	return compile(t, dir, ".", "GOWORK=off", "GOFLAGS=-mod=mod", "GOPROXY=off")
+	return compile(t, dir, "GOWORK=off", "GOFLAGS=-mod=mod", "GOPROXY=off")
 }
 
 func thirdParty(t *testing.T, program string) (modules []string) {
@@ -117,7 +117,7 @@ func TestHelloBuildsOutsideWithNoHeavyModule(t *testing.T) {
 
 func TestCalculateExample(t *testing.T) {
 	t.Parallel()
-	program := compile(t, example(t, "calculate"), ".")
+	program := compile(t, example(t, "calculate"))
 	for expression, want := range map[string]string{"-(2 + 3) * 4 / 3": "-6.66667", "1/0": "divides by zero", "os.Exit(1)": "use only numbers"} {
 		run := command(t, program, "calculate", calling("calculate", map[string]string{"expression": expression}))
 		contains(t, string(must(run("Work it out.").Output())(t)), want)
@@ -126,7 +126,7 @@ func TestCalculateExample(t *testing.T) {
 
 func TestServiceExampleKeepsAnApprovalOverARestart(t *testing.T) {
 	t.Parallel()
-	service := command(t, compile(t, example(t, "service"), "."), "service", calling("refund", map[string]int{"order": 7, "cents": 2000}))
+	service := command(t, compile(t, example(t, "service")), "service", calling("refund", map[string]int{"order": 7, "cents": 2000}))
 	refunds := 0
 	// post starts the service, sends it one request and kills it.
 	post := func(path, body string, status int) (res agent.Result) {
@@ -164,7 +164,7 @@ func TestServiceExampleKeepsAnApprovalOverARestart(t *testing.T) {
 func TestServiceExampleKeepsItsSetUpFromItsClients(t *testing.T) {
 	t.Parallel()
 	refusing := modelserver.Sequence(modelserver.Reply{Status: http.StatusNotFound})
-	cmd := command(t, compile(t, example(t, "service"), "."), "service", refusing)("-port", "0")
+	cmd := command(t, compile(t, example(t, "service")), "service", refusing)("-port", "0")
 	var logged strings.Builder
 	cmd.Stderr = &logged
 	stdout := must(cmd.StdoutPipe())(t)

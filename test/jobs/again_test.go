@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -40,17 +41,13 @@ func TestAnUnfinishedRunIsNotPaidForTwice(t *testing.T) {
 
 func TestWaysPastAnUnfinishedRun(t *testing.T) {
 	t.Parallel()
-	for name, way := range map[string]func(p *clitest.Project) (flags []string){
-		"again":  func(*clitest.Project) []string { return []string{"--again"} },
-		"cancel": func(p *clitest.Project) []string { p.Run("jobs", "cancel", "first").Exits(0); return nil },
-		"delete": func(p *clitest.Project) []string {
-			p.Run("jobs", "cancel", "first").Exits(0)
-			p.Run("runs", "delete", "first").Exits(0)
-			return nil
-		},
-		"other jobs": func(p *clitest.Project) []string {
+	cancel := func(p *clitest.Project) { p.Run("jobs", "cancel", "first").Exits(0) }
+	for name, way := range map[string]func(*clitest.Project){
+		"again":  func(*clitest.Project) {},
+		"cancel": cancel,
+		"delete": func(p *clitest.Project) { cancel(p); p.Run("runs", "delete", "first").Exits(0) },
+		"other jobs": func(p *clitest.Project) {
 			p.Write("jobs.yaml", strings.ReplaceAll(p.Read("jobs.yaml"), "prompt: j", "prompt: k"))
-			return nil
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -59,7 +56,8 @@ func TestWaysPastAnUnfinishedRun(t *testing.T) {
 			p.Registry(clitest.Priced("m", modelserver.Start(t, modelserver.Say("{}")).URL, "1", "1"))
 			p.Write("jobs.yaml", manyJobs(2, "", "schema: {type: object}"))
 			p.Run("jobs", "run", "jobs.yaml", "--run-id", "first", "--budget", "0").Exits(4)
-			if r := p.Run(append([]string{"jobs", "run", "jobs.yaml"}, way(p)...)...).Exits(0); strings.Contains(r.Stderr, "first") {
+			way(p)
+			if r := p.Run("jobs", "run", "jobs.yaml", fmt.Sprint("--again=", name == "again")).Exits(0); strings.Contains(r.Stderr, "first") {
 				t.Errorf("it speaks of the earlier run:\n%s", r.Stderr)
 			}
 		})
