@@ -6,12 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"strings"
 	"sync/atomic"
 
-	"github.com/llm-kit-go/llm-kit/apps/internal/machine"
 	"github.com/llm-kit-go/llm-kit/domain/agent"
 	"github.com/llm-kit-go/llm-kit/ports/money"
 )
@@ -30,26 +27,13 @@ type conversation struct {
 // watchSignals lets Ctrl-C cancel a running turn. At any other time, and for any
 // other signal, the context ends.
 func (c *conversation) watchSignals(parent context.Context) (context.Context, func()) {
-	ctx, stop := context.WithCancel(parent)
-	machine.OutliveReaders()
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, stopSignals()...)
-	go func() {
-		defer signal.Stop(signals)
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case sig := <-signals:
-				if cancel := c.cancelTurn.Swap(nil); cancel != nil && sig == os.Interrupt {
-					(*cancel)()
-				} else {
-					stop()
-				}
-			}
+	return stoppableUnless(parent, func() bool {
+		cancel := c.cancelTurn.Swap(nil)
+		if cancel != nil {
+			(*cancel)()
 		}
-	}()
-	return ctx, stop
+		return cancel != nil
+	})
 }
 
 // script takes each line of stdin as a prompt, up to the first that gets no whole answer.
