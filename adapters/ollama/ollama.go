@@ -9,61 +9,68 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/llm-kit-go/llm-kit/adapters/internal/httpcall"
+	"github.com/llm-kit-go/llm-kit/adapters/overflow"
+	"github.com/llm-kit-go/llm-kit/adapters/wire"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/chat"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/ollama"
+	"github.com/llm-kit-go/llm-kit/adapters/wire/responses"
 	"github.com/llm-kit-go/llm-kit/ports/llm"
 )
 
 // Model implements [llm.Model].
 type Model struct {
-	name            string
 	own, compatible *httpcall.Client
+	guard           *overflow.Guard
+	endpoint        llm.Endpoint
 }
 
 // Serves reports whether an endpoint is one for [New].
-func Serves(ep llm.Endpoint) bool { return ep.Kind == "ollama" && ep.Dialect == llm.DialectChat }
+func Serves(ep llm.Endpoint) bool { return ep.Service() == "ollama" }
 
 // New returns the model at an endpoint, whose base URL ends in /v1. It makes no
-// connection, and takes no key or address from the environment.
+// connection, and takes no key or address from the environment. The endpoint's
+// dialect is spoken only to a proxy that hides Ollama's own API.
 func New(ep llm.Endpoint) *Model {
-	header := chat.Header(ep.Key)
-	root := ep
-	root.BaseURL = strings.TrimSuffix(strings.TrimRight(ep.BaseURL, "/"), "/v1")
-	return &Model{
-		name:       ep.Model,
-		own:        httpcall.New(root, ollama.New(ep), httpcall.WithHeader(header)),
-		compatible: httpcall.New(ep, chat.New(ep), httpcall.WithHeader(header)),
+	connect := httpcall.WithHeader(chat.Header(ep.Key))
+	var codec wire.Codec = chat.New(ep)
+	if ep.Dialect == llm.DialectResponses {
+		codec = responses.New(ep)
 	}
+	return &Model{httpcall.New(ep.Root(), ollama.New(ep), connect), httpcall.New(ep, codec, connect), overflow.New(ep), ep}
 }
 
 // Name implements [llm.Named].
-func (m *Model) Name() string { return m.name }
+func (m *Model) Name() string { return m.endpoint.Model }
 
 // Stream implements [llm.Model].
 func (m *Model) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Event, error] {
 	return func(yield func(llm.Event, error) bool) {
 		for ev, err := range m.own.Stream(ctx, req) {
-			switch e, _ := errors.AsType[*llm.Error](err); {
-			case e == nil:
-			case e.Unbilled && isClosedRoute(e.Status):
-				m.compatible.Stream(ctx, req)(yield)
+			if isClosedRoute(err) {
+				m.guard.Watch(ctx, req, responses.ShowCuts(m.endpoint.Provider, req.MaxTokens, m.compatible.Stream(ctx, req)))(yield)
 				return
-			case e.Kind == llm.ContextLength:
-				e.Message += ": give the model's registry entry a larger context_window"
 			}
-			if !yield(ev, err) {
+			if !yield(ev, advise(err)) {
 				return
 			}
 		}
 	}
 }
 
-// isClosedRoute reports whether a status may be that of a proxy which passes on only the compatible routes.
-func isClosedRoute(status int) bool {
-	return slices.Contains([]int{http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, status)
+// advise adds the way out to a refusal of a long prompt.
+func advise(err error) error {
+	if e, ok := errors.AsType[*llm.Error](err); ok && e.Kind == llm.ContextLength {
+		e.Message += ": give the model's registry entry a larger context_window"
+	}
+	return err
+}
+
+// isClosedRoute reports whether a failure may be that of a proxy which passes on only the compatible routes.
+func isClosedRoute(err error) bool {
+	e, ok := errors.AsType[*llm.Error](err)
+	return ok && e.Unbilled && slices.Contains([]int{http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, e.Status)
 }
 
 // Models lists the server's models.

@@ -13,6 +13,7 @@ import (
 	"github.com/openai/openai-go/v3/option"
 
 	"github.com/llm-kit-go/llm-kit/adapters/internal/httpcall"
+	"github.com/llm-kit-go/llm-kit/adapters/overflow"
 	"github.com/llm-kit-go/llm-kit/adapters/wire"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/chat"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/responses"
@@ -21,9 +22,10 @@ import (
 
 // Model implements [llm.Model].
 type Model struct {
-	name      string
-	client    *httpcall.Client
-	hidesCuts bool
+	name     string
+	client   *httpcall.Client
+	provider llm.Provider
+	guard    *overflow.Guard
 }
 
 // New returns the model at an endpoint. It makes no connection, and takes no
@@ -34,9 +36,10 @@ func New(ep llm.Endpoint) *Model {
 		codec = responses.New(ep)
 	}
 	return &Model{
-		name:      ep.Model,
-		client:    httpcall.New(ep, codec, func(base *url.URL) httpcall.Send { return connect(base, ep.Key) }),
-		hidesCuts: responses.HidesCuts(ep.Provider),
+		name:     ep.Model,
+		client:   httpcall.New(ep, codec, func(base *url.URL) httpcall.Send { return connect(base, ep.Key) }),
+		provider: ep.Provider,
+		guard:    overflow.New(ep),
 	}
 }
 
@@ -45,18 +48,7 @@ func (m *Model) Name() string { return m.name }
 
 // Stream implements [llm.Model].
 func (m *Model) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Event, error] {
-	stream := m.client.Stream(ctx, req)
-	if !m.hidesCuts || req.MaxTokens == 0 {
-		return stream
-	}
-	return func(yield func(llm.Event, error) bool) {
-		for ev, err := range stream {
-			responses.MarkCut(ev.Response, req.MaxTokens)
-			if !yield(ev, err) {
-				return
-			}
-		}
-	}
+	return m.guard.Watch(ctx, req, responses.ShowCuts(m.provider, req.MaxTokens, m.client.Stream(ctx, req)))
 }
 
 // Models lists the service's models, and so checks the key at no cost.

@@ -132,7 +132,7 @@ var (
 	tooLong = []string{
 		"context_length", "context length", "context window", "context size", "context_size", "prompt is too long",
 		"input is too long", "maximum prompt length", "maximum model length", "exceeds the maximum number of tokens",
-		"exceeded model token limit", "prompt exceeds max length", "exceed context limit",
+		"exceeded model token limit", "prompt exceeds max length", "exceed context limit", "cannot truncate prompt",
 	}
 	noCredit = []string{
 		"insufficient_quota", "exceeded_current_quota", "billing_error", "billing_hard_limit", "billing_not_active",

@@ -31,6 +31,8 @@ type Inbound struct {
 	// Sealed means that the history holds reasoning from a translated reply. No
 	// upstream would take that as it is.
 	Sealed bool
+	// Lenient, which a caller sets, has [Inbound.Read] pass over unknown fields.
+	Lenient bool
 
 	// These say that a second look may find something, which spares most requests one.
 	toolsInInput, suspect, hasIDs bool

@@ -14,6 +14,8 @@ type Call struct {
 	Sampling
 	// OneCall allows at most one tool call in the reply.
 	OneCall bool
+	// Strict names a tool whose calls must fit its schema, which no translation can promise.
+	Strict string
 }
 
 // Sampling is the settings that have no place in [llm.Request].
@@ -40,6 +42,9 @@ func samplingNames(to llm.Dialect) [4]string {
 // For returns the request for an upstream of the given dialect.
 func (c *Call) For(to llm.Dialect) (llm.Request, error) {
 	req, extras := c.Request, Object{}
+	if c.Strict != "" {
+		return req, Untranslatable(`"strict" on the tool`, c.Strict)
+	}
 	values, given := [4]any{c.TopP, c.TopK, c.Seed, c.Stop}, [4]bool{c.TopP != nil, c.TopK != nil, c.Seed != nil, len(c.Stop) > 0}
 	for i, name := range samplingNames(to) {
 		if given[i] && name == "" {
@@ -142,16 +147,15 @@ func (c *Call) Close() {
 }
 
 // Offer adds a tool.
-func (c *Call) Offer(f Function) error {
+func (c *Call) Offer(f Function) {
 	if f.Strict {
-		return Untranslatable(`"strict" on the tool`, f.Name)
+		c.Strict = f.Name
 	}
 	tool := &llm.Tool{Name: f.Name, Description: f.Description}
 	if Present(f.Parameters) {
 		tool.Parameters = f.Parameters
 	}
 	c.Tools = append(c.Tools, tool)
-	return nil
 }
 
 // Restrict takes a tool choice that is one word.

@@ -19,7 +19,7 @@ import (
 func (in *Inbound) Read(v any, known ...string) error {
 	for _, m := range in.Fields {
 		name := string(m.Name)
-		if Present(m.Value) && !slices.Contains(known, name) && !slices.Contains(CapFields, name) && !harmless(name, string(m.Value)) {
+		if !in.Lenient && Present(m.Value) && !slices.Contains(known, name) && !slices.Contains(CapFields, name) && !harmless(name, string(m.Value)) {
 			return Untranslatable("the field", name)
 		}
 	}

@@ -27,6 +27,26 @@ type Endpoint struct {
 	Idle time.Duration
 }
 
+// Service returns the kind of server that answers. That is Kind, but for an
+// endpoint of no particular kind on the port of Ollama or LM Studio.
+func (e Endpoint) Service() string {
+	switch {
+	case e.Kind != "openai-compatible":
+	case strings.Contains(e.BaseURL, ":11434/v1"):
+		return "ollama"
+	case strings.Contains(e.BaseURL, ":1234/v1"):
+		return "lm-studio"
+	}
+	return e.Kind
+}
+
+// Root returns the endpoint without the /v1 of its base URL, where a local server has its own API.
+func (e Endpoint) Root() Endpoint {
+	address, query, _ := strings.Cut(e.BaseURL, "?")
+	e.BaseURL = strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(address, "/"), "/v1")+"?"+query, "?")
+	return e
+}
+
 // IsLoopback reports whether a host, as written, is this machine. It resolves
 // nothing, since a name can lead anywhere.
 func IsLoopback(host string) bool {

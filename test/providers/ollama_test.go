@@ -3,6 +3,10 @@ package providers
 import (
 	"encoding/json"
 	"errors"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -45,4 +49,33 @@ func TestARealOllamaNeverCutsAPrompt(t *testing.T) {
 	}
 	ep.Model = "absent"
 	failure(t, ep, llm.BadRequest)
+}
+
+func TestARealOllamasCutIsSeenBehindAProxy(t *testing.T) {
+	base := testenv.Ollama(t, "OLLAMA_CONTEXT_LENGTH=256")
+	server, err := url.Parse(strings.TrimSuffix(base, "/v1"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	routes := http.NewServeMux()
+	routes.Handle("/v1/", httputil.NewSingleHostReverseProxy(server))
+	proxy := httptest.NewServer(routes)
+	t.Cleanup(proxy.Close)
+
+	history := func(words int) llm.Request {
+		return llm.Request{MaxTokens: 1, Temperature: new(0.0), Messages: []*llm.Message{llm.UserText(strings.Repeat("one ", words)), llm.AssistantText("Yes."), llm.UserText("Go on.")}}
+	}
+	for _, dialect := range []llm.Dialect{llm.DialectChat, llm.DialectResponses} {
+		for address, remedy := range map[string]string{base: "context_window", proxy.URL + "/v1": "OLLAMA_CONTEXT_LENGTH"} {
+			ep := at("ollama", address)
+			ep.Model, ep.Dialect = testenv.LlamaModel, dialect
+			if resp, err := llm.Drain(service(t, ep).Stream(t.Context(), history(20))); err != nil || resp.Usage.Prompt() < 20 {
+				t.Errorf("%s at %s, a prompt that fits: %+v, %v", dialect, address, resp, err)
+			}
+			_, err := llm.Drain(service(t, ep).Stream(t.Context(), history(300)))
+			if e, ok := errors.AsType[*llm.Error](err); !ok || e.Kind != llm.ContextLength || !strings.Contains(e.Message, remedy) {
+				t.Errorf("%s at %s, a long history: %v", dialect, address, err)
+			}
+		}
+	}
 }

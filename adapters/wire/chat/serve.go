@@ -114,9 +114,7 @@ func (r *clientRequest) offerTools(c *wire.Call) error {
 		if tool.Type != "function" {
 			return wire.Untranslatable("the tool type", tool.Type)
 		}
-		if err := c.Offer(tool.Function); err != nil {
-			return err
-		}
+		c.Offer(tool.Function)
 	}
 	if !wire.Present(r.ToolChoice) || r.ToolChoice[0] == '"' {
 		return c.Restrict(string(jsonscan.Text(r.ToolChoice)))

@@ -151,9 +151,7 @@ func (r *clientRequest) offerTools(c *wire.Call) error {
 			return wire.Untranslatable("the tool type", tool.Type)
 		}
 		tool.Parameters = tool.Schema
-		if err := c.Offer(tool.Function); err != nil {
-			return err
-		}
+		c.Offer(tool.Function)
 	}
 	if r.ToolChoice.Type == "tool" {
 		return c.Choose(r.ToolChoice.Name)

@@ -3,6 +3,7 @@
 package ollama
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 
@@ -114,7 +115,7 @@ func fromChat(req llm.Request) (_ llm.Request, options wire.Object) {
 		case "reasoning_effort":
 			_ = json.Unmarshal(value, &req.Effort) // A null leaves it as it is.
 		case "reasoning":
-			req.Effort = inner.Effort
+			req.Effort = cmp.Or(inner.Effort, req.Effort)
 		case "response_format":
 			if inner.Type == "json_object" {
 				inner.Format.Schema = []byte(`{"type":"object"}`)

@@ -1,14 +1,25 @@
 package responses
 
-import "github.com/llm-kit-go/llm-kit/ports/llm"
+import (
+	"iter"
 
-// HidesCuts reports whether a provider may call a reply completed though the cap
-// cut it, as llama.cpp does in this dialect.
-func HidesCuts(p llm.Provider) bool { return p.SelfHosted && p.Dialect == llm.DialectResponses }
+	"github.com/llm-kit-go/llm-kit/ports/llm"
+)
 
-// MarkCut corrects such a provider's reply, which may be nil, by its count of tokens.
-func MarkCut(r *llm.Response, maxTokens int) {
-	if r != nil && maxTokens > 0 && r.Finish == llm.FinishStop && r.Usage != nil && r.Usage.Output >= int64(maxTokens) {
-		r.Finish = llm.FinishLength
+// ShowCuts corrects, by its count of tokens, a reply that a provider calls completed
+// though the cap cut it. llama.cpp and Ollama do that in this dialect.
+func ShowCuts(p llm.Provider, maxTokens int, stream iter.Seq2[llm.Event, error]) iter.Seq2[llm.Event, error] {
+	if !p.SelfHosted || p.Dialect != llm.DialectResponses || maxTokens == 0 {
+		return stream
+	}
+	return func(yield func(llm.Event, error) bool) {
+		for ev, err := range stream {
+			if r := ev.Response; r != nil && r.Finish == llm.FinishStop && r.Usage != nil && r.Usage.Output >= int64(maxTokens) {
+				r.Finish = llm.FinishLength
+			}
+			if !yield(ev, err) {
+				return
+			}
+		}
 	}
 }

@@ -147,7 +147,8 @@ func (c *reader) offer(namespace string, tools []clientTool) (err error) {
 			if other, taken := c.tools[tool.Name]; taken && other != name {
 				return wire.Unsendable("two tools would both be named %.80q for this model, which has no namespaces", tool.Name)
 			} else if !taken {
-				c.tools[tool.Name], err = name, c.Offer(tool.Function)
+				c.tools[tool.Name] = name
+				c.Offer(tool.Function)
 			}
 		default:
 			err = wire.Untranslatable("the tool type", tool.Type)

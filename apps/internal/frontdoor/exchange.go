@@ -35,8 +35,8 @@ type exchange struct {
 	stream bool
 	group  *group
 
-	// translation is made when it is first needed.
-	translation *translation
+	// The translations are made when they are first needed.
+	exact, lenient *translation
 	// fields is room for those of a reply.
 	fields jsonscan.Members
 
@@ -63,12 +63,13 @@ func (x *exchange) end() {
 func (x *exchange) dropRequest() {
 	x.bodies.free(x.body)
 	clear(x.in.Fields)
-	x.body, x.in, x.translation = nil, wire.Inbound{Fields: x.in.Fields[:0]}, nil
+	x.body, x.in, x.exact, x.lenient = nil, wire.Inbound{Fields: x.in.Fields[:0]}, nil, nil
 }
 
 // forwards reports whether the request goes to a tier as it is.
 func (x *exchange) forwards(t *gateway.Tier) bool {
-	if !x.api.bare && ollama.Serves(t.Endpoint) && x.translated().err == nil && x.translation.call.ToolChoice != llm.RequireTool {
+	// A translated reply has no room for the tokens' probabilities.
+	if !x.api.bare && ollama.Serves(t.Endpoint) && string(x.in.Fields.Get("logprobs")) != "true" && x.translatedFor(t).err == nil {
 		return false
 	}
 	return x.api.speaks(t) && (x.api.bare || !x.in.Sealed)
@@ -77,6 +78,8 @@ func (x *exchange) forwards(t *gateway.Tier) bool {
 // Check implements [gateway.Carrier].
 func (x *exchange) Check(t *gateway.Tier) (err error) {
 	switch {
+	case ollama.Serves(t.Endpoint) && wire.Present(x.in.Fields.Get("previous_response_id")):
+		return errors.New(`Ollama keeps no responses, and would ignore "previous_response_id": send the whole conversation`) //nolint:staticcheck // It is a name.
 	case x.forwards(t) && x.caller.Restricted():
 		return x.keepsToItsModel()
 	case x.forwards(t):
@@ -84,9 +87,7 @@ func (x *exchange) Check(t *gateway.Tier) (err error) {
 	case x.api.bare:
 		return fmt.Errorf("/v1/%s cannot be translated for the %s dialect of this model", x.api.path, t.Dialect)
 	}
-	if err = x.translated().err; err == nil {
-		_, err = x.translation.call.For(t.Dialect)
-	}
+	_, err = x.requestFor(t, 0)
 	if e, ok := errors.AsType[*llm.Error](err); ok {
 		return errors.New(e.Message)
 	}
@@ -135,7 +136,7 @@ func (x *exchange) textSize() int {
 	if x.in.Images == 0 || x.translated().err != nil {
 		return size
 	}
-	for _, m := range x.translation.call.Messages {
+	for _, m := range x.exact.call.Messages {
 		for _, p := range m.Parts {
 			if p.Image != nil {
 				size -= base64.StdEncoding.EncodedLen(len(p.Image.Data))

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/llm-kit-go/llm-kit/adapters/overflow"
 	"github.com/llm-kit-go/llm-kit/adapters/wire"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/chat"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/jsonscan"
@@ -19,9 +20,34 @@ const maxPreamble = 1 << 20
 
 // forward sends the request on in the client's own dialect, and the reply back undecoded.
 func (x *exchange) forward(ctx context.Context, t *gateway.Tier, u *upstream, maxTokens int) (*llm.Usage, error) {
+	if u.guard == nil || x.api.bare {
+		return x.pass(ctx, t, u, maxTokens)
+	}
+	var least int64
+	if read := x.translatedFor(t); read.err == nil {
+		least = overflow.LeastTokens(read.call.Request)
+	}
+	usage, err := x.pass(ctx, t, u, maxTokens)
+	if err != nil {
+		return usage, err
+	}
+	if cut := u.guard.Check(ctx, least, usage); cut != nil {
+		x.client.out.data = x.client.out.data[:0] // It holds a stream's end marker, which would pass for a clean finish.
+		return usage, cut
+	}
+	return usage, nil
+}
+
+// pass makes the request, and leaves the last of the reply unsent.
+func (x *exchange) pass(ctx context.Context, t *gateway.Tier, u *upstream, maxTokens int) (_ *llm.Usage, err error) {
 	body := bufferFor(len(x.in.Body))
 	body.data = x.in.Fields.Append(body.data, x.edits(t, u, maxTokens))
-	reply, err := u.forwarder.Post(ctx, x.api.path, x.passedHeaders(), body.data)
+	var reply io.ReadCloser
+	if x.api.path == "embeddings" && u.ollama != nil {
+		reply, err = u.ollama.Embed(ctx, bytes.Clone(body.data))
+	} else {
+		reply, err = u.forwarder.Post(ctx, x.api.path, x.passedHeaders(), body.data)
+	}
 	if body.free(); err != nil {
 		return nil, err
 	}

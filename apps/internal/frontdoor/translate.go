@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 
+	"github.com/llm-kit-go/llm-kit/adapters/ollama"
 	"github.com/llm-kit-go/llm-kit/adapters/wire"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/responses"
 	"github.com/llm-kit-go/llm-kit/domain/gateway"
@@ -21,12 +22,35 @@ type translation struct {
 }
 
 func (x *exchange) translated() *translation {
-	if x.translation == nil {
-		t := &translation{}
-		t.call, t.writer, t.err = x.api.server.Translate(&x.in)
-		x.translation = t
+	if x.exact == nil {
+		x.exact = x.read(&x.in)
 	}
-	return x.translation
+	return x.exact
+}
+
+// translatedFor returns the request as a tier is to get it. One in the tier's own
+// dialect is read as Ollama's compatible routes would: what they ignore is no error.
+func (x *exchange) translatedFor(t *gateway.Tier) *translation {
+	if !x.api.speaks(t) || x.group.upstreams[t].guard == nil || x.in.Sealed && !ollama.Serves(t.Endpoint) {
+		return x.translated()
+	}
+	if x.lenient == nil {
+		in := x.in
+		in.Lenient = true
+		if x.lenient = x.read(&in); x.lenient.err == nil {
+			call := x.lenient.call
+			if call.Strict = ""; call.ToolChoice == llm.RequireTool {
+				call.ToolChoice = ""
+			}
+		}
+	}
+	return x.lenient
+}
+
+func (x *exchange) read(in *wire.Inbound) *translation {
+	t := &translation{}
+	t.call, t.writer, t.err = x.api.server.Translate(in)
+	return t
 }
 
 // translate makes the request in the tier's dialect, and writes the reply in the client's.
@@ -36,17 +60,18 @@ func (x *exchange) translate(ctx context.Context, t *gateway.Tier, u *upstream, 
 		return nil, err
 	}
 	var events iter.Seq2[llm.Event, error]
-	if u.model != nil {
-		events = u.model.Stream(ctx, req)
+	if u.ollama != nil {
+		events = u.ollama.Stream(ctx, req)
 	} else {
 		reply, err := x.post(ctx, u, req)
 		if err != nil {
 			return nil, err
 		}
 		defer reply.Close()
-		events = wire.Decode(flushing{reply, &x.client}, u.codec.NewDecoder())
+		events = u.guard.Watch(ctx, req, responses.ShowCuts(t.Provider, maxTokens, wire.Decode(flushing{reply, &x.client}, u.codec.NewDecoder())))
 	}
-	oneCall, writer, out := x.translation.call.OneCall, x.translation.writer, x.client.out
+	read := x.translatedFor(t)
+	oneCall, writer, out := read.call.OneCall, read.writer, x.client.out
 	for ev, err := range events {
 		if e, ok := errors.AsType[*llm.Error](err); ok && e.Response != nil {
 			return e.Response.Usage, err
@@ -54,9 +79,6 @@ func (x *exchange) translate(ctx context.Context, t *gateway.Tier, u *upstream, 
 			return nil, err
 		}
 		resp := ev.Response
-		if responses.HidesCuts(t.Provider) {
-			responses.MarkCut(resp, maxTokens)
-		}
 		if resp != nil && oneCall {
 			wire.KeepFirstCall(resp.Message)
 		}
@@ -69,7 +91,7 @@ func (x *exchange) translate(ctx context.Context, t *gateway.Tier, u *upstream, 
 		if resp != nil {
 			return resp.Usage, nil
 		}
-		if u.model != nil { // Its reads are not ours to flush before.
+		if u.ollama != nil { // Its reads are not ours to flush before.
 			if err := x.client.flush(); err != nil {
 				return nil, err
 			}
@@ -79,9 +101,20 @@ func (x *exchange) translate(ctx context.Context, t *gateway.Tier, u *upstream, 
 }
 
 func (x *exchange) requestFor(t *gateway.Tier, maxTokens int) (llm.Request, error) {
-	req, err := x.translation.call.For(t.Dialect)
+	read := x.translatedFor(t)
+	if read.err != nil {
+		return llm.Request{}, read.err
+	}
+	req, err := read.call.For(t.Dialect)
 	if err != nil {
 		return req, err
+	}
+	if read == x.lenient && t.Dialect == llm.DialectChat {
+		for _, name := range []string{"frequency_penalty", "presence_penalty", "reasoning"} { // Ollama reads these too.
+			if value := x.in.Fields.Get(name); wire.Present(value) {
+				req.Extras[name] = value
+			}
+		}
 	}
 	req.MaxTokens, req.Effort, req.NoStream = maxTokens, cmp.Or(req.Effort, t.DefaultEffort), !x.stream
 	for name, value := range t.Extras {

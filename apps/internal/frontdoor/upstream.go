@@ -9,6 +9,7 @@ import (
 
 	"github.com/llm-kit-go/llm-kit/adapters/forward"
 	"github.com/llm-kit-go/llm-kit/adapters/ollama"
+	"github.com/llm-kit-go/llm-kit/adapters/overflow"
 	"github.com/llm-kit-go/llm-kit/adapters/wire"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/chat"
 	"github.com/llm-kit-go/llm-kit/adapters/wire/gemini"
@@ -31,8 +32,10 @@ type upstream struct {
 	endpoint  llm.Endpoint
 	forwarder *forward.Client
 	codec     wire.Codec
-	// model, if set, takes every request that can be translated, since forwarding could cut its prompt.
-	model llm.Model
+	// ollama, if set, takes every request that it can, since forwarding could cut its prompt.
+	ollama *ollama.Model
+	// guard is nil for a service that never cuts one.
+	guard *overflow.Guard
 	// edits apply to every forwarded request, and extras where it is silent.
 	edits, extras []jsonscan.Edit
 }
@@ -59,12 +62,12 @@ func openUpstream(ctx context.Context, keys kit.Keys, t *gateway.Tier) (*upstrea
 	}
 	ep := t.Endpoint
 	ep.Key = key.Value
-	u := &upstream{endpoint: ep, forwarder: forward.New(ep), edits: []jsonscan.Edit{{Name: "model", Value: wire.JSON(ep.Model)}, {Name: "user"}}}
+	u := &upstream{endpoint: ep, forwarder: forward.New(ep), guard: overflow.New(ep), edits: []jsonscan.Edit{{Name: "model", Value: wire.JSON(ep.Model)}, {Name: "user"}}}
 	for _, name := range slices.Sorted(maps.Keys(t.Extras)) {
 		u.extras = append(u.extras, jsonscan.Edit{Name: name, Value: t.Extras[name]})
 	}
 	if ollama.Serves(ep) {
-		u.model = ollama.New(ep)
+		u.ollama = ollama.New(ep)
 	}
 	switch ep.Dialect {
 	case llm.DialectChat:
