@@ -48,6 +48,9 @@ func (s *session) pose(r *row, q *question) bool {
 
 // lookUp brings the rows as far as the store and the edits can, with no call.
 func (s *session) lookUp(ctx context.Context, page []*row) error {
+	if s.submitting { // Someone is waiting, and the worker that leads looks them up anyway.
+		return ctx.Err()
+	}
 	asOf := s.flights.writes.Load()
 	for _, r := range page {
 		if r.asOf = asOf; r.Fault == "" {

@@ -188,6 +188,13 @@ func (s *session) prepare(ctx context.Context) (start Start, err error) {
 	if err != nil {
 		return start, err
 	}
+	if s.submitting {
+		start.Report = &Report{}
+		return start, s.walk(ctx, func(*row) error {
+			start.Report.Rows.Total++
+			return nil
+		})
+	}
 	t, err := s.survey(ctx, nil)
 	if err != nil {
 		return start, err

@@ -60,7 +60,6 @@ func (r *Runner) Create(ctx context.Context, p *Pipeline, pass Pass) (string, er
 	if err := p.travels(pass); err != nil {
 		return "", err
 	}
-	pass.Overwrite = true // Nothing will be.
 	s, err := r.open(ctx, p, pass)
 	if err != nil {
 		return "", err
@@ -101,7 +100,11 @@ func (s *session) stow(ctx context.Context) error {
 		return err
 	}
 	b := s.newBinder("input", slices.Clone(s.columns[:s.inputs]))
-	t, err := s.survey(ctx, func(r *row) error { return b.add(r.Row, r.Cells[:s.inputs]) })
+	var progress Bulletin
+	err := s.walk(ctx, func(r *row) error {
+		progress.Total++
+		return b.add(r.Row, r.Cells[:s.inputs])
+	})
 	if err != nil {
 		return err
 	}
@@ -112,7 +115,7 @@ func (s *session) stow(ctx context.Context) error {
 		return err
 	}
 	return s.unit.Commit(func(f *durable.Facts) {
-		keep(f, bulletinKey(s.runID), t.bulletin())
+		keep(f, bulletinKey(s.runID), progress)
 		b.flush(f)
 		old.Input.discard(f)
 		keep(f, submissionKey(s.runID), submission{brief{s.runID, p, s.pass.Consent}, b.volume, s.pass.Limit, s.edits, s.placed(), gear})

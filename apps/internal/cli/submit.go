@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -41,7 +42,9 @@ func (v *pipelineVerb) submit(ctx context.Context) error {
 	defer stop()
 	return v.withParts(ctx, func(p *pipeline.Pipeline, runner *pipeline.Runner, desk *worker.Desk) error {
 		id, err := runner.Create(ctx, p, v.pass)
-		if err != nil {
+		if ctx.Err() != nil {
+			return exit(exitInterrupted, errors.New("interrupted before it was handed to the workers: run the command again to submit it"))
+		} else if err != nil {
 			return err
 		}
 		return v.app.submit(ctx, desk, id, nil)
