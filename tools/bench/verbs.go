@@ -50,6 +50,7 @@ type stage struct {
 	rig
 	ctx    context.Context
 	url    string
+	path   string
 	script modelserver.Script
 	// err is the first failure to set the scene.
 	err      error
@@ -95,7 +96,7 @@ func (v verb) name() string {
 
 // play sets a scene in a new directory, and times its verbs up to the first that goes wrong.
 func (r *rig) play(ctx context.Context, sc scene, n int) (verbs []verb, times []execution, err error) {
-	s := &stage{rig: *r, ctx: ctx, script: modelserver.Say("Hello.")}
+	s := &stage{rig: *r, ctx: ctx, path: filepath.Join(r.dir, "bin"), script: modelserver.Say("Hello.")}
 	if s.dir, err = os.MkdirTemp(r.dir, ""); err != nil {
 		return nil, nil, err
 	}
@@ -113,7 +114,7 @@ func (r *rig) play(ctx context.Context, sc scene, n int) (verbs []verb, times []
 			runs = 1
 		}
 		m, err := medians(runs, func() (_ float64, err error) {
-			last, err = s.run(v, filepath.Join(r.dir, "bin"))
+			last, err = s.run(v)
 			return float64(last.cpu), err
 		}, func() (float64, error) { return float64(last.wall), nil })
 		if err != nil {
@@ -124,15 +125,13 @@ func (r *rig) play(ctx context.Context, sc scene, n int) (verbs []verb, times []
 	return verbs, times, nil
 }
 
-func (s *stage) run(v verb, path string) (execution, error) {
+func (s *stage) run(v verb) (execution, error) {
 	if v.before != nil {
 		if err := v.before(); err != nil {
 			return execution{}, err
 		}
 	}
-	cmd := s.command(s.ctx, s.llmKit, strings.Fields(os.Expand(v.line, s.field))...)
-	cmd.Env = append(cmd.Env, "PATH="+path, "HOME="+filepath.Dir(s.dir), "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "XDG_STATE_HOME=",
-		"MODEL_ENDPOINTS_REGISTRY=../registry.yaml", "BENCH_KEY=dummy")
+	cmd := s.commandLine(s.llmKit, v.line)
 	cmd.Stdin = strings.NewReader(v.stdin)
 	e, err := executeFor(v.exit, cmd)
 	if err == nil && !strings.Contains(e.stdout, v.want) {
@@ -142,6 +141,31 @@ func (s *stage) run(v verb, path string) (execution, error) {
 		err = s.write(v.save, e.stdout)
 	}
 	return e, err
+}
+
+func (s *stage) commandLine(program, line string) *exec.Cmd {
+	cmd := s.command(s.ctx, program, strings.Fields(os.Expand(line, s.field))...)
+	cmd.Env = append(cmd.Env, "PATH="+s.path, "HOME="+filepath.Dir(s.dir), "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "XDG_STATE_HOME=",
+		"MODEL_ENDPOINTS_REGISTRY=../registry.yaml", "BENCH_KEY=dummy")
+	return cmd
+}
+
+// serve runs a worker until the run that was last submitted has completed.
+func (s *stage) serve() error {
+	worker := s.commandLine(s.server, "--parts workers --listen 127.0.0.1:0")
+	if err := worker.Start(); err != nil {
+		return err
+	}
+	defer func() { _, _ = worker.Process.Kill(), worker.Wait() }()
+	for deadline := time.Now().Add(10 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
+		shown, err := execute(s.commandLine(s.llmKit, "runs show $run"))
+		if err != nil || strings.Contains(shown.stdout, completed) {
+			return err
+		}
+		if strings.Contains(shown.stdout, `"waiting"`) || time.Now().After(deadline) {
+			return fmt.Errorf("the worker did not complete the run: %s", shown.stdout)
+		}
+	}
 }
 
 // field returns the last string of that name that any verb has printed.

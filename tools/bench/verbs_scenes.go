@@ -32,6 +32,7 @@ func scenes() []scene {
 		{"rows of xlsx", 1000, tableOf("xlsx", func(n int) (int, int, int) { return n, 3, 1 })},
 		{"columns in 200 rows", 50, tableOf("csv", func(n int) (int, int, int) { return 200, n, 1 })},
 		{"steps for 50 rows", 10, tableOf("csv", func(n int) (int, int, int) { return 50, 3, n })},
+		{"rows for workers", 5000, submittedRows},
 		{"files in a repository", 500, bigRepository},
 		{"agents in a council", 9, bigCouncil},
 		{"KB of a command's output", 2000, longLog},
@@ -164,6 +165,11 @@ func fullStore(s *stage, n int) []verb {
 		{line: "frontdoor keys create K", once: true},
 		{line: "frontdoor keys list", want: `"K"`},
 		{line: "frontdoor keys revoke K", once: true},
+		{line: "jobs run jobs.yaml --submit", note: "one job, submitted", want: `"run"`},
+		{line: "runs prune --older-than 1ms --dry-run", note: "a dry run", want: `"run-0"`},
+		{line: "runs prune --older-than 90d", note: "with nothing old", want: `"deleted":[]`},
+		{line: "runs delete run-1", want: `"run-1"`, once: true},
+		{line: "runs prune --older-than 1ms", want: `"run-0"`, once: true},
 	}
 }
 
@@ -186,7 +192,10 @@ func manyJobs(s *stage, n int) []verb {
 		{line: "jobs gc R"},
 		{line: "runs show R", want: "completed"},
 		{line: "jobs run jobs.yaml --run-id W --budget 0.000000001", note: "out of budget", want: "waiting", exit: 4, once: true},
+		{line: "runs submit W --budget 1", want: `"run":"W"`},
 		{line: "jobs cancel W", want: "cancel", once: true},
+		{line: "jobs run jobs.yaml --submit", note: "submitted", want: `"run"`},
+		{line: "runs prune --older-than 1ms", want: `"id":"R"`, once: true},
 	}
 }
 
@@ -231,6 +240,18 @@ func tableOf(format string, size func(n int) (rows, columns, steps int)) func(*s
 	}
 }
 
+func submittedRows(s *stage, n int) []verb {
+	s.file("in.csv", "id,text\n", each(n, "T%[1]d,Order %[1]d was charged twice\n"))
+	s.file("p.yaml", "input: in.csv\noutput: out.csv\nkey: id\nconcurrency: 64\nsteps: [{id: s, prompt: '${text}'}]")
+	return []verb{
+		{line: "pipeline run p.yaml --submit", note: "submitted", want: `"run"`, once: true},
+		{line: "runs fetch $run out.csv", once: true, before: s.serve},
+		{line: "runs fetch $run out.xlsx", note: "as xlsx", once: true},
+		{line: "runs prune --older-than 1d --answers", note: "keeping all answers", want: `"answers":0`},
+		{line: "runs prune --older-than 1ms --answers", note: "with its answers", want: fmt.Sprint(`"answers":`, n, ","), once: true},
+	}
+}
+
 // sortAndEdit turns an output upside down, and corrects one of its cells in that column.
 func sortAndEdit(ctx context.Context, output tablefile.File, column int) error {
 	rows := &table.Memory{}
@@ -261,6 +282,7 @@ func councilVerbs() []verb {
 		{line: "orchestrate export C", want: "writer"},
 		{line: "orchestrate run Write --run-id D", note: "another", want: "approvalId", exit: 4, once: true},
 		{line: "orchestrate cancel D", want: "cancelled", once: true},
+		{line: "orchestrate run Write --submit", note: "submitted", want: `"run"`, once: true},
 	}
 }
 
