@@ -18,19 +18,17 @@ var _ store.Pruner = (*Store)(nil)
 // Delete implements [store.Pruner].
 func (s *Store) Delete(ctx context.Context, run string, epoch int64, values store.Keys) error {
 	w := s.writer
-	err := s.upkeep(ctx, func() error {
-		return w.commit(func() error {
-			var no, latest int64
-			switch err := w.scan(`SELECT no, epoch FROM runs WHERE id = ?`, []any{run}, &no, &latest); {
-			case errors.Is(err, sql.ErrNoRows):
-				return nil
-			case err != nil:
-				return err
-			case latest != epoch:
-				return &store.FencedError{Run: run, Epoch: epoch}
-			}
-			return w.delete(no, values)
-		})
+	err := s.erase(ctx, func() error {
+		var no, latest int64
+		switch err := w.scan(`SELECT no, epoch FROM runs WHERE id = ?`, []any{run}, &no, &latest); {
+		case errors.Is(err, sql.ErrNoRows):
+			return nil
+		case err != nil:
+			return err
+		case latest != epoch:
+			return &store.FencedError{Run: run, Epoch: epoch}
+		}
+		return w.delete(no, values)
 	})
 	if err == nil {
 		// Whoever locks the old file after this finds the run gone. One that stays does no harm.
@@ -56,11 +54,27 @@ func (w *writer) delete(run int64, values store.Keys) error {
 	return w.exec(`DELETE FROM runs WHERE no = ?`, run)
 }
 
+// compactedMark is a file that exists while nothing has been deleted since the last Compact.
+func (s *Store) compactedMark() string { return filepath.Join(s.lockDir(), "compacted") }
+
+// erase commits a deletion that the next Compact must follow up.
+func (s *Store) erase(ctx context.Context, body func() error) error {
+	return s.upkeep(ctx, func() error {
+		if err := os.Remove(s.compactedMark()); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+		return s.writer.commit(body)
+	})
+}
+
 // Compact implements [store.Pruner]. It writes the file anew and empties the log,
 // since deleted text lingers in both, even in pages that are still in use.
 func (s *Store) Compact(ctx context.Context) error {
 	w := s.writer
 	return s.upkeep(ctx, func() error {
+		if _, err := os.Stat(s.compactedMark()); err == nil {
+			return nil
+		}
 		if _, err := w.conn.ExecContext(ctx, `DELETE FROM charges WHERE run NOT IN (SELECT no FROM runs); VACUUM`); err != nil {
 			return err
 		}
@@ -68,6 +82,9 @@ func (s *Store) Compact(ctx context.Context) error {
 		err := w.conn.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&blocked, new(int), new(int))
 		if err == nil && blocked {
 			return errors.New("another process kept reading it, so the old pages are still there")
+		}
+		if err == nil {
+			_ = os.WriteFile(s.compactedMark(), nil, 0o600) // Without it the next call only does this again.
 		}
 		return err
 	})

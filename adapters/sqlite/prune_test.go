@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -55,6 +56,29 @@ func TestDeletedTextLeavesTheDiskWhileOthersHaveItOpen(t *testing.T) {
 	}
 	if len(after) > len(before)/3 {
 		t.Errorf("the files took %d bytes, and now take %d", len(before), len(after))
+	}
+}
+
+func TestTheFileIsWrittenAnewOnlyAfterADeletion(t *testing.T) {
+	ctx, path := t.Context(), filepath.Join(t.TempDir(), "store.db")
+	a, b := mustOpen(t, path), mustOpen(t, path)
+	// Each VACUUM raises the schema's version.
+	rewrites := func(before error) bool {
+		var was, is int
+		err := errors.Join(before, b.writer.scan(`PRAGMA schema_version`, nil, &was), b.Compact(ctx), b.writer.scan(`PRAGMA schema_version`, nil, &is))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return is != was
+	}
+	lease, err := a.Create(ctx, store.Run{ID: "r"}, store.Facts{Values: []store.Value{{Key: "k", Body: []byte("v")}}})
+	got := []bool{
+		rewrites(err), rewrites(nil),
+		rewrites(errors.Join(a.Delete(ctx, "r", lease.Epoch, store.Keys{}), lease.Release())), rewrites(nil),
+		rewrites(a.DeleteValues(ctx, []string{"k"}, "", "")), rewrites(nil),
+	}
+	if want := []bool{true, false, true, false, true, false}; !slices.Equal(got, want) {
+		t.Errorf("it was written anew: %v, want %v", got, want)
 	}
 }
 

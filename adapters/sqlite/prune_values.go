@@ -29,14 +29,12 @@ func (s *Store) DeleteValues(ctx context.Context, keys []string, kind, newest st
 	for i, key := range keys {
 		gone[i].Key = key
 	}
-	return s.upkeep(ctx, func() error {
-		return w.commit(func() error {
-			var now string
-			err := w.scan(`SELECT coalesce((SELECT id FROM runs WHERE kind = ? ORDER BY no DESC LIMIT 1), '')`, []any{kind}, &now)
-			if err != nil || now != newest {
-				return cmp.Or(err, store.ErrBusy)
-			}
-			return w.values(gone)
-		})
+	return s.erase(ctx, func() error {
+		var now string
+		err := w.scan(`SELECT coalesce((SELECT id FROM runs WHERE kind = ? ORDER BY no DESC LIMIT 1), '')`, []any{kind}, &now)
+		if err != nil || now != newest {
+			return cmp.Or(err, store.ErrBusy)
+		}
+		return w.values(gone)
 	})
 }
