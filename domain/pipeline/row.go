@@ -70,7 +70,7 @@ func (r *row) status() (status, reason string) {
 func (s *session) walk(ctx context.Context, visit func(*row) error) error {
 	names := newNamer(s.program, nil)
 	err := s.walkWith(ctx, names, func(r *row) error {
-		if r.no == longInput && s.repeated == nil {
+		if r.no == longInput && s.repeated == nil && !s.submitting {
 			if err := s.checkLength(ctx); err != nil {
 				return err
 			}
