@@ -82,7 +82,7 @@ func (a *app) newRunCommand(cmd *cobra.Command, createStore bool, source func(ar
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		a.settings.CreateStore = createStore
-		return a.work(cmd.Context(), &pass, func(ctx context.Context, w *watcher) any {
+		return a.work(cmd.Context(), &pass, detach || submit, func(ctx context.Context, w *watcher) any {
 			return func(file *job.File, runner *job.Runner, desk *worker.Desk) error {
 				if _, err := runner.Registry.Resolve(models); err != nil {
 					return fmt.Errorf("--model: %w", err)
@@ -127,7 +127,7 @@ func (a *app) jobsResume() *cobra.Command {
 		Use: "resume RUN", Short: "Go on with a run, repeating no call that was recorded", Args: cobra.ExactArgs(1),
 		Example: "  llm-kit jobs resume night\n  llm-kit jobs resume night --budget 20 --detach",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.work(cmd.Context(), &pass, func(ctx context.Context, w *watcher) any {
+			return a.work(cmd.Context(), &pass, detach, func(ctx context.Context, w *watcher) any {
 				return func(runner *job.Runner) error {
 					if detach {
 						return a.detach(ctx, runner.Engine.Store(), args[0], false)
@@ -143,8 +143,8 @@ func (a *app) jobsResume() *cobra.Command {
 }
 
 // work makes one pass over a run, with progress and signals. Use returns the
-// function that [wire.Run] calls.
-func (a *app) work(ctx context.Context, pass *job.Pass, use func(context.Context, *watcher) any, extra ...any) error {
+// function that [wire.Run] calls. Elsewhere says that it only hands the run over.
+func (a *app) work(ctx context.Context, pass *job.Pass, elsewhere bool, use func(context.Context, *watcher) any, extra ...any) error {
 	if text := a.settings.Env.Get("JOB_KIT_BACKPRESSURE_CAP_S"); text != "" {
 		seconds, err := strconv.ParseUint(text, 10, 31)
 		if err != nil {
@@ -154,6 +154,9 @@ func (a *app) work(ctx context.Context, pass *job.Pass, use func(context.Context
 	}
 	a.watchModels()
 	w := &watcher{app: a, progress: newProgress(a)}
+	if elsewhere {
+		return handOver(ctx, func(ctx context.Context) error { return wire.Run(ctx, a.settings, use(ctx, w), extra...) })
+	}
 	ctx, drain, release := drainable(ctx, func() {
 		w.progress.say("Letting the running jobs finish. Press Ctrl-C again to abandon them.")
 	})

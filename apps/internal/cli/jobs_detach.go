@@ -54,10 +54,15 @@ func (a *app) detach(ctx context.Context, runs store.Reader, id string, fresh bo
 	// Runs share a store safely, so each has a lease of its own.
 	lease := fmt.Sprintf("leases/%.8x.json", sha256.Sum256([]byte(a.settings.StorePath()+"\x00"+id)))
 	handle, err := a.startSupervised(ctx, supervisor.Spec{Argv: argv, Grace: detachGrace}, lease)
-	if err != nil {
-		return err
+	if err == nil {
+		if err = a.awaitOwner(ctx, runs, id, handle); ctx.Err() != nil {
+			err = a.callOff(ctx, handle)
+		}
 	}
-	if err := a.awaitOwner(ctx, runs, id, handle); err != nil {
+	if err != nil {
+		if ctx.Err() != nil && handle.RunDir != "" {
+			a.notef("If the run had begun, go on with: %s", a.jobsCommand("resume", id))
+		}
 		return err
 	}
 	if fresh {
@@ -108,7 +113,7 @@ func (a *app) awaitOwner(ctx context.Context, runs store.Reader, id string, hand
 		select {
 		case <-time.After(20 * time.Millisecond):
 		case <-ctx.Done():
-			return fmt.Errorf("the run may still begin. To stop it: llm-kit supervise cancel %s", shellWord(handle.RunDir))
+			return ctx.Err()
 		}
 	}
 }

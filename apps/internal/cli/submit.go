@@ -36,17 +36,27 @@ func (a *app) submit(ctx context.Context, desk *worker.Desk, id string, limit *m
 	return err
 }
 
+// handOver does what gives a run to another process. Nothing runs here that could be
+// left to finish, so the first Ctrl-C ends it.
+func handOver(ctx context.Context, give func(context.Context) error) error {
+	ctx, release := stoppable(ctx)
+	defer release()
+	err := give(ctx)
+	if _, told := errors.AsType[*exitError](err); err == nil || told || ctx.Err() == nil {
+		return orExit(exitRunner, err)
+	}
+	return exit(exitInterrupted, fmt.Errorf("interrupted: %w\nIf a run was stored, llm-kit runs lists it", err))
+}
+
 func (v *pipelineVerb) submit(ctx context.Context) error {
 	v.settings.CreateStore = true
-	ctx, stop := stoppable(ctx)
-	defer stop()
-	return v.withParts(ctx, func(p *pipeline.Pipeline, runner *pipeline.Runner, desk *worker.Desk) error {
-		id, err := runner.Create(ctx, p, v.pass)
-		if ctx.Err() != nil {
-			return exit(exitInterrupted, errors.New("interrupted before it was handed to the workers: run the command again to submit it"))
-		} else if err != nil {
-			return err
-		}
-		return v.app.submit(ctx, desk, id, nil)
+	return handOver(ctx, func(ctx context.Context) error {
+		return v.withParts(ctx, func(p *pipeline.Pipeline, runner *pipeline.Runner, desk *worker.Desk) error {
+			id, err := runner.Create(ctx, p, v.pass)
+			if err != nil {
+				return err
+			}
+			return v.app.submit(ctx, desk, id, nil)
+		})
 	})
 }

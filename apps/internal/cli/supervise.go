@@ -27,7 +27,7 @@ HANDLE is the JSON that start printed, a file that holds it, - for stdin, or the
 run directory.
 
 Exit codes: 0 done, 1 the state is indeterminate or still cancelling, 2 usage,
-3 the command was not started or the handle is wrong.`
+3 the command was not started or the handle is wrong, 130 interrupted.`
 	cmd.Example = "  llm-kit supervise start -- make test > handle.json\n  llm-kit supervise inspect handle.json"
 	a.jsonFlag(cmd)
 	return cmd
@@ -44,7 +44,7 @@ func (a *app) superviseStart() *cobra.Command {
 			spec.Argv = args
 			handle, err := a.startSupervised(ctx, spec, "lease.json")
 			if err != nil {
-				return exit(exitRunner, err)
+				return orExit(exitRunner, err)
 			}
 			if err := a.printJSON(handle); err != nil {
 				return exit(exitRunner, fmt.Errorf("%w\nThe command runs all the same: llm-kit supervise inspect %s", err, shellWord(handle.RunDir)))
@@ -95,10 +95,26 @@ func (a *app) startSupervised(ctx context.Context, spec supervisor.Spec, default
 		return supervisor.Handle{}, err
 	}
 	handle, err := manager.Start(ctx, spec)
-	if err != nil && handle.RunDir != "" {
+	switch {
+	case err != nil && ctx.Err() != nil:
+		err = a.callOff(ctx, handle)
+	case err != nil && handle.RunDir != "":
 		err = fmt.Errorf("%w\nIts records are in %s", err, handle.RunDir)
 	}
 	return handle, err
+}
+
+// callOff stops whatever an interrupted start has begun, since no one has its handle.
+func (a *app) callOff(ctx context.Context, handle supervisor.Handle) error {
+	const stopped = "interrupted, so nothing runs in the background"
+	if handle.RunDir == "" {
+		return exit(exitInterrupted, errors.New(stopped))
+	}
+	manager, _ := a.manager() // Only a start needs this program's path.
+	if status, err := manager.Cancel(context.WithoutCancel(ctx), handle, "its start was interrupted"); err != nil || status.Alive {
+		return exit(exitInterrupted, errors.Join(err, fmt.Errorf("interrupted, but it may still run: llm-kit supervise inspect %s", shellWord(handle.RunDir))))
+	}
+	return exit(exitInterrupted, fmt.Errorf("%s. What it did until then is in %s", stopped, handle.RunDir))
 }
 
 func (a *app) manager() (supervisor.Manager, error) {
@@ -133,6 +149,7 @@ func (a *app) superviseInspect() *cobra.Command {
 func (a *app) superviseAdopt() *cobra.Command {
 	return a.onHandle("adopt", "Stop what a dead supervisor left behind, and free its lease",
 		func(ctx context.Context, m supervisor.Manager, h supervisor.Handle) (supervisor.Status, error) {
+			defer context.AfterFunc(ctx, func() { a.notef("Finishing what was begun, so that no process is left behind.") })()
 			return m.Adopt(ctx, h)
 		})
 }
@@ -164,17 +181,25 @@ func (a *app) onHandle(verb, short string, act func(context.Context, supervisor.
 			ctx, release := stoppable(cmd.Context())
 			defer release()
 			status, err := act(ctx, manager, handle)
-			if status.State == "" {
+			switch {
+			case status.State == "" && ctx.Err() != nil:
+				return exit(exitInterrupted, fmt.Errorf("interrupted. To see how it stands: llm-kit supervise inspect %s", shellWord(handle.RunDir)))
+			case status.State == "":
 				return exit(exitRunner, err)
 			}
 			if err := a.printSupervised(status); err != nil {
 				return exit(exitRunner, err)
 			}
+			if err != nil && verb == "inspect" {
+				err = errors.New("the command goes on")
+			} else if err != nil {
+				err = errors.New("it has not stopped yet, and the request stands")
+			}
 			switch {
 			case ctx.Err() != nil:
-				return exit(exitInterrupted, nil)
+				return exit(exitInterrupted, err)
 			case err != nil:
-				return exit(exitFailed, errors.New("it has not stopped yet, and the request stands"))
+				return exit(exitFailed, err)
 			case status.State == supervisor.Indeterminate:
 				return exit(exitFailed, fmt.Errorf("%s\nTo stop what is left and free its lease: llm-kit supervise adopt %s",
 					status.Detail, shellWord(handle.RunDir)))
