@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"runtime"
 	"syscall"
 	"testing"
@@ -19,7 +18,7 @@ func pressCtrlC(t *testing.T) {
 }
 
 func TestASecondCtrlCLeavesTimeToSayHowToGoOn(t *testing.T) {
-	ctx, release := stoppable(context.Background())
+	ctx, release := stoppable(t.Context())
 	pressCtrlC(t)
 	<-ctx.Done()
 	release()
