@@ -123,11 +123,16 @@ func cpuUsed(pid int) (total time.Duration, err error) {
 
 // megabytes returns one of a process's figures of memory: VmRSS now, or VmHWM at its peak.
 func megabytes(pid int, figure string) (float64, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, found := strings.Cut(string(status), figure+":")
+	kib, err := procFigure(pid, "status", figure)
+	return kib * 1024 / 1e6, err
+}
+
+// procFigure returns a number from one of a process's files in /proc.
+func procFigure(pid int, file, figure string) (float64, error) {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))
+	_, rest, found := strings.Cut(string(text), "\n"+figure+":")
 	if !found {
 		return 0, errors.Join(fmt.Errorf("process %d has no %s", pid, figure), err)
 	}
-	kib, err := strconv.ParseFloat(strings.Fields(rest)[0], 64)
-	return kib * 1024 / 1e6, err
+	return strconv.ParseFloat(strings.Fields(rest)[0], 64)
 }

@@ -14,7 +14,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -99,7 +98,7 @@ func benchPipelinePaced(ctx context.Context, r *rig) error {
 	return nil
 }
 
-// benchPipelineMillion measures how time and memory grow.
+// benchPipelineMillion measures how time, memory and writes grow.
 func benchPipelineMillion(ctx context.Context, r *rig) error {
 	const small, large, concurrency = 100_000, 1_000_000, 256
 	server := newLabelServer(0)
@@ -117,6 +116,10 @@ func benchPipelineMillion(ctx context.Context, r *rig) error {
 	row{
 		measure: "Pipeline time for a million rows, s", ours: run.wall.Seconds(),
 		against: "ten times 100,000 rows", theirs: base.wall.Seconds() * large / small, lessIsBetter: true, target: 0.9,
+	}.print()
+	row{
+		measure: "Pipeline writes to files for a million rows, MB", ours: run.writtenMB,
+		against: "ten times 100,000 rows", theirs: base.writtenMB * large / small, lessIsBetter: true,
 	}.print()
 	return nil
 }
@@ -145,8 +148,8 @@ func (r *rig) pythonLabeller(name, variable string) labeller {
 
 // labelling is one run of a labeller.
 type labelling struct {
-	wall   time.Duration
-	peakMB float64
+	wall              time.Duration
+	peakMB, writtenMB float64
 }
 
 // label runs a labeller in a new directory, which is also its home, and checks what it did.
@@ -184,12 +187,9 @@ func watchMemory(cmd *exec.Cmd) (run labelling, err error) {
 	for tick := time.Tick(20 * time.Millisecond); ; {
 		select {
 		case <-tick:
-			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid)) // It may just have ended.
-			_, peak, _ := strings.Cut(string(status), "VmHWM:")
-			var kB float64
-			if _, err := fmt.Sscan(peak, &kB); err == nil {
-				run.peakMB = kB * 1024 / 1e6
-			}
+			peak, _ := megabytes(cmd.Process.Pid, "VmHWM") // It may just have ended.
+			written, _ := procFigure(cmd.Process.Pid, "io", "write_bytes")
+			run.peakMB, run.writtenMB = max(run.peakMB, peak), max(run.writtenMB, written/1e6)
 		case err := <-done:
 			if run.wall = time.Since(start); err != nil {
 				err = fmt.Errorf("%s: %w\n%s", cmd, err, stderr.Bytes()[max(stderr.Len()-3000, 0):])
