@@ -84,6 +84,9 @@ type Config struct {
 	// OnEvent, if set, sees every event but the deltas. One session's events
 	// come one at a time. A panic in it is ignored.
 	OnEvent func(context.Context, Event)
+	// OnlyEvents, if set, keeps OnEvent to these types and the [Error] that comes with
+	// one. That spares redacting a long prompt or result for a preview that no one reads.
+	OnlyEvents []EventType
 }
 
 // Agent is a model with its tools. It is safe for concurrent use.

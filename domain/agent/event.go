@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -68,14 +69,15 @@ type Event struct {
 // emit passes an event to the subscriber and the stream. One that holds a
 // failure comes after an [Error] event.
 func (l *loop) emit(ctx context.Context, e Event) {
-	subscriber := l.cfg.OnEvent
-	if e.Type == TextDelta || e.Type == ReasoningDelta {
+	subscriber, delta := l.cfg.OnEvent, e.Type == TextDelta || e.Type == ReasoningDelta
+	if only := l.cfg.OnlyEvents; delta || len(only) > 0 && !slices.Contains(only, e.Type) {
 		subscriber = nil
-	} else if subscriber != nil || l.listen != nil {
-		e.Text, e.Error = l.preview(e.Text), l.preview(e.Error)
 	}
 	if subscriber == nil && l.listen == nil {
 		return
+	}
+	if !delta {
+		e.Text, e.Error = l.preview(e.Text), l.preview(e.Error)
 	}
 	e.Session, e.Turn, e.At = l.session.id, l.turn.number, time.Now()
 	events := []Event{e}

@@ -46,6 +46,22 @@ func TestEvents(t *testing.T) {
 	})
 }
 
+func TestOnlyEventsLimitsTheSubscriberAndNotAStream(t *testing.T) {
+	var seen []string
+	s, _ := start(t, agent.Config{
+		Tools:      tools(tool("t", func(context.Context) (string, error) { return "", errors.New("no") })),
+		OnlyEvents: []agent.EventType{agent.ToolResult},
+		OnEvent:    func(_ context.Context, e agent.Event) { seen = append(seen, string(e.Type)) },
+	}, calls("t"), llmtest.Text("ok"))
+	var last agent.Event
+	for e, err := range s.Stream(t.Context(), "go") {
+		equal(t, "error", err, nil)
+		last = e
+	}
+	equal(t, "the subscriber's events", strings.Join(seen, " "), "error tool.result")
+	equal(t, "the stream's last event", last.Type, agent.TurnEnd)
+}
+
 func TestSecretsReachNoEventAndNoErrorSentToTheModel(t *testing.T) {
 	secret := "ghp_" + strings.Repeat("a1B2c3", 6)
 	var logged strings.Builder

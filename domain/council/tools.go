@@ -43,6 +43,7 @@ func (w *walk) equip(cfg *agent.Config, n *Node, id string) error {
 			return offered
 		})
 	}
+	cfg.OnlyEvents = []agent.EventType{agent.ToolCall, agent.ToolResult}
 	cfg.OnEvent = func(_ context.Context, e agent.Event) {
 		switch e.Type {
 		case agent.ToolCall:

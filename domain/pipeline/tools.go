@@ -103,7 +103,7 @@ func (s *session) converse(ctx context.Context, q *question) error {
 	a, err := agent.New(agent.Config{
 		Router: s.Router, Models: call.Models, Consent: call.Consent, Retry: call.Retry, Gate: call.Gate, CallTimeout: call.Timeout,
 		System: q.system, Request: st.call.Request, Plugins: plugins, MaxDepth: st.Tools.MaxRounds,
-		OnEvent: func(_ context.Context, e agent.Event) { called = called || e.Type == agent.CompletionStart },
+		OnlyEvents: []agent.EventType{agent.CompletionStart}, OnEvent: func(context.Context, agent.Event) { called = true },
 	})
 	if err != nil {
 		return st.blame(err)
