@@ -20,6 +20,18 @@ func model(e agent.Event) []attribute.KeyValue {
 	return []attribute.KeyValue{provider(e.Provider), semconv.GenAIRequestModel(e.Model)}
 }
 
+// request is what the conventions require of a span from its start, where a sampler can see it.
+func request(e agent.Event) []attribute.KeyValue {
+	attrs := model(e)
+	if e.Streamed {
+		attrs = append(attrs, semconv.GenAIRequestStream(true))
+	}
+	if e.Structured {
+		attrs = append(attrs, semconv.GenAIOutputTypeJSON)
+	}
+	return attrs
+}
+
 // provider gives a kind the conventions' name, where that differs from ours.
 func provider(kind string) attribute.KeyValue {
 	switch kind {

@@ -58,7 +58,7 @@ type turn struct {
 
 func (s *subscriber) observe(ctx context.Context, e agent.Event) {
 	if e.Type == agent.TurnStart {
-		span := s.start(ctx, e, semconv.GenAIOperationNameInvokeAgent, s.Agent, trace.SpanKindInternal, turnKey.Int(e.Turn))
+		span := s.start(ctx, e, semconv.GenAIOperationNameInvokeAgent, s.Agent, trace.SpanKindInternal, append(request(e), turnKey.Int(e.Turn))...)
 		if s.Agent != "" {
 			span.SetAttributes(semconv.GenAIAgentName(s.Agent))
 		}
@@ -73,11 +73,14 @@ func (s *subscriber) observe(ctx context.Context, e agent.Event) {
 	ctx = trace.ContextWithSpan(ctx, t.span)
 	switch e.Type {
 	case agent.CompletionStart:
-		t.completion = s.start(ctx, e, semconv.GenAIOperationNameChat, e.Model, trace.SpanKindClient, model(e)...)
+		t.completion = s.start(ctx, e, semconv.GenAIOperationNameChat, e.Model, trace.SpanKindClient, request(e)...)
 		t.span.SetAttributes(model(e)...)
 	case agent.CompletionEnd:
 		if e.Finish != "" {
 			t.completion.SetAttributes(semconv.GenAIResponseFinishReasons(string(e.Finish)))
+		}
+		if e.Served != "" {
+			t.completion.SetAttributes(semconv.GenAIResponseModel(e.Served))
 		}
 		s.end(t.completion, e, e.ErrorKind)
 	case agent.ToolCall:

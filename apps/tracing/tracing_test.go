@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"log"
 	"strings"
 	"sync"
@@ -53,6 +54,22 @@ func ExampleSubscriber() {
 	// invoke_agent helpdesk
 }
 
+// versioned gives its name in each reply, as providers do.
+type versioned struct{ llm.Model }
+
+func (m versioned) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Event, error] {
+	return func(yield func(llm.Event, error) bool) {
+		for ev, err := range m.Model.Stream(ctx, req) {
+			if ev.Response != nil {
+				ev.Response.Model = "model-2"
+			}
+			if !yield(ev, err) {
+				return
+			}
+		}
+	}
+}
+
 type rig struct {
 	*agent.Agent
 	provider *sdk.TracerProvider
@@ -68,7 +85,7 @@ func newRig(t *testing.T, content bool, tool agent.Tool, steps ...llmtest.Step) 
 		}
 	})
 	a, err := agent.New(agent.Config{
-		Model: llmtest.New(steps...), Price: &budget.Price{Input: money.Dollar, Output: 2 * money.Dollar}, Tools: []agent.Tool{tool},
+		Model: versioned{llmtest.New(steps...)}, Price: &budget.Price{Input: money.Dollar, Output: 2 * money.Dollar}, Tools: []agent.Tool{tool},
 		OnEvent: tracing.Subscriber(tracing.Config{Provider: provider, Content: content}),
 	})
 	if err != nil {
@@ -198,5 +215,29 @@ func TestSessionsAtOnceKeepTheirOwnSpans(t *testing.T) {
 	}
 	if len(sizes) != 50 {
 		t.Errorf("got %d traces, want 50", len(sizes))
+	}
+}
+
+func TestATurnThatMakesNoRequestStillNamesItsProvider(t *testing.T) {
+	r := newRig(t, false, ticket)
+	if _, err := r.Query(t.Context(), strings.Repeat("too long ", 1<<17)); !errors.Is(err, agent.ErrTooLarge) || len(r.spans()) != 1 {
+		t.Fatalf("%d spans, %v", len(r.spans()), err)
+	}
+	want(t, r.spans()[0], codes.Error, "gen_ai.provider.name=custom", "gen_ai.request.model=model")
+}
+
+func TestARequestSaysWhatItAskedForAndWhoAnswered(t *testing.T) {
+	r := newRig(t, false, ticket, llmtest.Text("Hello."), llmtest.Text(`{"Key":"A"}`))
+	for _, err := range r.Stream(t.Context(), "Go.") {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, _, err := agent.QueryAs[struct{ Key string }](t.Context(), r.Session(""), "Go."); err != nil {
+		t.Fatal(err)
+	}
+	want(t, r.spans()[0], codes.Unset, "gen_ai.request.stream=true", "gen_ai.output.type=", "gen_ai.response.model=model-2")
+	for _, span := range r.spans()[2:] {
+		want(t, span, codes.Unset, "gen_ai.request.stream=", "gen_ai.output.type=json")
 	}
 }

@@ -17,9 +17,9 @@ type EventType string
 // The events. Each TurnStart has a TurnEnd, each CompletionStart a
 // CompletionEnd and each ToolCall a ToolResult, whatever goes wrong.
 const (
-	TurnStart       EventType = "turn.start"       // Text previews the prompt.
-	CompletionStart EventType = "completion.start" // One request, so a retry has its own. Model, Provider, Messages.
-	CompletionEnd   EventType = "completion.end"   // Model, Provider, Finish, Usage, Cost, Duration, any Error.
+	TurnStart       EventType = "turn.start"       // Text previews the prompt. The first Model and Provider, Structured.
+	CompletionStart EventType = "completion.start" // One request, so a retry has its own. Model, Provider, Messages, Streamed, Structured.
+	CompletionEnd   EventType = "completion.end"   // Model, Provider, Served, Finish, Usage, Cost, Duration, any Error.
 	ToolCall        EventType = "tool.call"        // Tool, CallID. Text previews the arguments.
 	ToolResult      EventType = "tool.result"      // Tool, CallID, Duration. Text previews the result, or Error the failure.
 	ToolApproval    EventType = "tool.approval"    // A call waits for a person. Fields as for ToolCall.
@@ -49,8 +49,14 @@ type Event struct {
 	Tool   string `json:"tool,omitempty"`
 	CallID string `json:"call_id,omitempty"`
 	// Model is the name that its Provider, a kind such as "openai", knows.
-	Model    string        `json:"model,omitempty"`
-	Provider string        `json:"provider,omitempty"`
+	Model    string `json:"model,omitempty"`
+	Provider string `json:"provider,omitempty"`
+	// Served is the name that the provider gave in its reply.
+	Served string `json:"served,omitempty"`
+	// Streamed means that a request asks for a stream, and Structured for an answer under a schema.
+	Streamed   bool `json:"streamed,omitempty"`
+	Structured bool `json:"structured,omitempty"`
+
 	Messages int           `json:"messages,omitempty"`
 	Finish   llm.Finish    `json:"finish,omitempty"`
 	Usage    *llm.Usage    `json:"usage,omitempty"`

@@ -35,7 +35,8 @@ func (l *loop) run(ctx context.Context) (*Result, error) {
 	began := time.Now()
 	l.system, l.window = l.systemPrompt(l.session.User), l.contextWindow()
 	l.turn.result.Approvals = nil
-	l.emit(ctx, Event{Type: TurnStart, Text: l.turn.Prompt.Text()})
+	first := &l.cfg.Models[0]
+	l.emit(ctx, Event{Type: TurnStart, Text: l.turn.Prompt.Text(), Model: first.Model, Provider: first.Kind, Structured: l.schema != nil})
 
 	stop, err := l.steps(ctx)
 	switch {
@@ -133,7 +134,9 @@ func (l *loop) call(ctx context.Context, key string, call route.Call) (*route.Ou
 	cfg := &l.cfg
 	call.Models, call.Consent, call.Retry, call.Gate, call.Timeout = cfg.Models, cfg.Consent, cfg.Retry, cfg.Gate, cfg.CallTimeout
 	call.Request.NoStream = call.Request.NoStream || call.Show == nil
-	call.Journal = &tries{ctx: ctx, loop: l, messages: len(call.Request.Messages)}
+	call.Journal = &tries{ctx: ctx, loop: l, start: Event{
+		Type: CompletionStart, Messages: len(call.Request.Messages), Streamed: !call.Request.NoStream, Structured: call.Schema != nil,
+	}}
 	if l.unit == nil {
 		call.Budget = l.session.account
 		res, err := cfg.Router.Do(ctx, call)
@@ -155,13 +158,14 @@ func (l *loop) call(ctx context.Context, key string, call route.Call) (*route.Ou
 
 // tries turns each request of a call into events, and counts its cost.
 type tries struct {
-	ctx      context.Context
-	loop     *loop
-	messages int
+	ctx   context.Context
+	loop  *loop
+	start Event
 }
 
 func (t *tries) Begin(try route.Try) error {
-	t.loop.emit(t.ctx, Event{Type: CompletionStart, Model: try.Model, Provider: try.Kind, Messages: t.messages})
+	t.start.Model, t.start.Provider = try.Model, try.Kind
+	t.loop.emit(t.ctx, t.start)
 	return nil
 }
 
@@ -169,7 +173,7 @@ func (t *tries) End(out route.Outcome) error {
 	t.loop.turn.result.count(&out)
 	e := Event{Type: CompletionEnd, Model: out.Model, Provider: out.Kind, Cost: out.Cost, Duration: out.Wall}
 	if out.Response != nil {
-		e.Finish, e.Usage = out.Response.Finish, out.Response.Usage
+		e.Served, e.Finish, e.Usage = out.Response.Model, out.Response.Finish, out.Response.Usage
 	}
 	if out.Err != nil {
 		e.Error, e.ErrorKind = out.Err.Error(), string(out.Err.Kind)
