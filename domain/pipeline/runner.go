@@ -232,7 +232,7 @@ func (s *session) perform(ctx context.Context, start Start) (t *tally, stop, err
 	if s.pass.Started != nil {
 		s.pass.Started(start)
 	}
-	stopPosting := s.postProgress()
+	forecast, stopPosting := s.meter.read(), s.postProgress()
 	stop = s.work(ctx, start)
 	stopPosting()
 	s.toolbox.close()
@@ -240,6 +240,10 @@ func (s *session) perform(ctx context.Context, start Start) (t *tally, stop, err
 		t, err = s.trial(ctx)
 	} else {
 		t, err = s.publish(ctx)
+		// Answers may have been pruned after the survey, and before the run existed to protect them.
+		if err == nil && stop == nil && forecast.Done == forecast.Total && t.progress.Done < t.progress.Total {
+			stop = errStopped
+		}
 	}
 	if err == nil {
 		err = s.post(t.bulletin())
