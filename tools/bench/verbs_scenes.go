@@ -165,7 +165,7 @@ func fullStore(s *stage, n int) []verb {
 		{line: "frontdoor keys create K", once: true},
 		{line: "frontdoor keys list", want: `"K"`},
 		{line: "frontdoor keys revoke K", once: true},
-		{line: "jobs run jobs.yaml --submit", note: "one job, submitted", want: `"run"`},
+		{line: "jobs run jobs.yaml --submit --again", note: "one job, submitted", want: `"run"`},
 		{line: "runs prune --older-than 1ms --dry-run", note: "a dry run", want: `"run-0"`},
 		{line: "runs prune --older-than 90d", note: "with nothing old", want: `"deleted":[]`},
 		{line: "runs delete run-1", want: `"run-1"`, once: true},
@@ -194,7 +194,7 @@ func manyJobs(s *stage, n int) []verb {
 		{line: "jobs run jobs.yaml --run-id W --budget 0.000000001", note: "out of budget", want: "waiting", exit: 4, once: true},
 		{line: "runs submit W --budget 1", want: `"run":"W"`},
 		{line: "jobs cancel W", want: "cancel", once: true},
-		{line: "jobs run jobs.yaml --submit", note: "submitted", want: `"run"`},
+		{line: "jobs run jobs.yaml --submit --again", note: "submitted", want: `"run"`},
 		{line: "runs prune --older-than 1ms", want: `"id":"R"`, once: true},
 	}
 }
