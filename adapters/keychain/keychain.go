@@ -6,11 +6,9 @@ package keychain
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"time"
-	"unicode/utf16"
 
 	"github.com/zalando/go-keyring"
 
@@ -38,18 +36,7 @@ type Store struct {
 
 // Get implements [secret.Store].
 func (s Store) Get(ctx context.Context, account string) (string, error) {
-	value, err := s.call(ctx, account, func() (string, error) { return keyring.Get(Service, account) })
-	return fromUTF16(value), err
-}
-
-// fromUTF16 reads a key as Windows' own tools store it. One that is text in UTF-8 holds no NUL.
-func fromUTF16(value string) string {
-	if len(value)%2 != 0 || len(value) == 0 || value[1] != 0 {
-		return value
-	}
-	units := make([]uint16, len(value)/2)
-	_, _ = binary.Decode([]byte(value), binary.LittleEndian, units) // The lengths agree.
-	return string(utf16.Decode(units))
+	return s.call(ctx, account, func() (string, error) { return keyring.Get(Service, account) })
 }
 
 // Set implements [secret.Store]. Windows and macOS take values up to about 2.5 KB.

@@ -192,15 +192,6 @@ func TestEntriesOfOtherToolsDoNotOutliveAChange(t *testing.T) {
 	}
 }
 
-func TestAKeyInUTF16IsRead(t *testing.T) {
-	d := newDesktop(t)
-	d.startKeyring()
-	d.storeAsAnotherTool("k\x00e\x00y\x00")
-	if got, err := (keychain.Store{}).Get(t.Context(), "acme"); got != "key" {
-		t.Errorf("Get() = %q, %v", got, err)
-	}
-}
-
 func TestNoBusIsStarted(t *testing.T) {
 	if _, err := os.Stat(fmt.Sprint("/run/user/", os.Getuid())); err == nil {
 		t.Log("not tried, since the library would find the user's own bus")
