@@ -91,7 +91,7 @@ func (s *Store) Claim(ctx context.Context, run string) (store.Lease, error) {
 			SELECT no, last_write, lease_until FROM runs WHERE id = $1 AND (lease_until < now() OR last_write = $3) FOR UPDATE),
 		remembered AS (INSERT INTO past_writes (mark) SELECT last_write FROM free WHERE lease_until > '-infinity' ON CONFLICT DO NOTHING),
 		claimed AS (
-			UPDATE runs SET epoch = nextval('epochs'), lease_until = now() + $2::interval, last_write = $3, funded = 0,
+			UPDATE runs SET epoch = epoch + 1, lease_until = now() + $2::interval, last_write = $3, funded = 0,
 				cap = coalesce((SELECT cap FROM runs p WHERE p.no = runs.parent), cap)
 			WHERE no = (SELECT no FROM free) RETURNING epoch)
 		SELECT coalesce((SELECT epoch FROM claimed), -1) FROM runs WHERE id = $1`, plain(run), LeaseTime, rand.Text())

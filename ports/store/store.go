@@ -23,8 +23,8 @@ type Store interface {
 	// taken id is [ErrExists].
 	Create(ctx context.Context, run Run, first Facts) (Lease, error)
 
-	// Claim makes the caller the run's one owner, under a higher epoch than
-	// any before. While another owner lives it returns [ErrBusy].
+	// Claim makes the caller the run's one owner, under the run's next epoch, so
+	// an owner can tell that none came between. While another lives it returns [ErrBusy].
 	Claim(ctx context.Context, run string) (Lease, error)
 
 	// Append commits the whole batch, in order, or none of it. A write whose

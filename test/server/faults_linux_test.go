@@ -136,7 +136,8 @@ func (r *trial) awaitTakeOver(silent *node) {
 				}
 			}
 		}
-		return len(runs) == 0 && r.count("llm_kit.runs WHERE epoch = 2 AND id IN ("+ids+")") == 0
+		// Each has had an owner after the silent one, which came after its creator.
+		return len(runs) == 0 && r.count("llm_kit.runs WHERE NOT llm_kit.begun(epoch - 1) AND id IN ("+ids+")") == 0
 	})
 	took := time.Since(since)
 	if r.Logf("its work was resumed after %.1f s", took.Seconds()); os.Getenv(rowsVar) != "" && took > 15*time.Second {

@@ -51,6 +51,34 @@ func TestNoRunIsTakenFromAWorkerThatMayLive(t *testing.T) {
 	}))
 }
 
+func TestARunThatHasBegunGoesBeforeANewOne(t *testing.T) {
+	t.Parallel()
+	s := open(t, database(t))
+	for _, id := range []string{"new", "begun"} {
+		lease, err := s.Create(t.Context(), store.Run{ID: id}, store.Facts{})
+		ok(t, err)
+		ok(t, lease.Release())
+		ok(t, s.Send(t.Context(), dispatch.Order{Run: id}))
+	}
+	lease, err := s.Claim(t.Context(), "begun")
+	ok(t, err)
+	ok(t, lease.Release())
+
+	ctx, stop := context.WithCancel(t.Context())
+	turns := make(chan string, 2)
+	ok(t, tickets.Dispatcher{Store: s}.Serve(ctx, dispatch.Node{
+		Name: "n", Runs: 1, Shares: 1, Log: slog.New(slog.DiscardHandler), Able: func(context.Context, string) bool { return true },
+		Work: func(ticket dispatch.Ticket) bool {
+			turns <- ticket.Run
+			stop()
+			return true
+		},
+	}))
+	if first := <-turns; first != "begun" {
+		t.Errorf("the first turn went to %s", first)
+	}
+}
+
 func TestALostTicketIsReplacedAndEnded(t *testing.T) {
 	t.Parallel()
 	url := database(t)

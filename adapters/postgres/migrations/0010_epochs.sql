@@ -1,5 +1,12 @@
--- No two leases have one epoch, so an owner of a deleted run cannot write to a new one with its id.
-CREATE SEQUENCE epochs START 4294967296; -- Above any that was counted from 1.
+-- Each run counts its epochs in a range of its own, so an owner of a deleted run cannot
+-- write to a new one with its id. Older runs count from 1, below all of these.
+CREATE SEQUENCE epochs START 16777217 INCREMENT 16777216;
+ALTER TABLE runs ALTER epoch SET DEFAULT nextval('epochs');
+
+-- Whether anyone has owned the run since its creator.
+CREATE FUNCTION begun(epoch bigint) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT epoch % 16777216 > 1
+$$;
 
 DROP FUNCTION create_run;
 
@@ -14,8 +21,8 @@ BEGIN
     IF EXISTS (SELECT FROM past_writes WHERE mark = token) THEN
         RETURN -1;
     END IF;
-    INSERT INTO runs (id, kind, definition, cap, created_at, epoch, lease_until, last_write)
-    VALUES (run_id, run_kind, body, run_cap, at, nextval('epochs'), clock_timestamp() + lease, token)
+    INSERT INTO runs (id, kind, definition, cap, created_at, lease_until, last_write)
+    VALUES (run_id, run_kind, body, run_cap, at, clock_timestamp() + lease, token)
     ON CONFLICT DO NOTHING RETURNING no, epoch INTO made;
     IF NOT FOUND THEN
         RETURN coalesce((SELECT epoch FROM runs WHERE id = run_id AND last_write = token), 0);

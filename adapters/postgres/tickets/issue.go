@@ -32,11 +32,11 @@ const unattended = `WITH issued AS MATERIALIZED (
 			AND (state = 'available' AND scheduled_at < now() + $4::interval
 				OR state = 'running' AND attempted_at BETWEEN now() - $4::interval AND now() + $4::interval))
 		FROM orders WHERE sent > done AND lane = ANY ($2) AND ticket IS NOT NULL)
-	SELECT run, lane, r.id, r.epoch > 1 FROM issued, LATERAL (
+	SELECT run, lane, r.id, begun(r.epoch) FROM issued, LATERAL (
 		SELECT id, epoch FROM runs r WHERE no = run AND ` + ownerless + ` LIMIT 1) r WHERE state IS NULL
 	UNION ALL
 	SELECT fresh.* FROM unnest($2::text[]) l (name), LATERAL (
-		SELECT run, lane, r.id, r.epoch > 1 FROM orders, LATERAL (SELECT id, epoch FROM runs r WHERE no = run AND ` + ownerless + ` LIMIT 1) r
+		SELECT run, lane, r.id, begun(r.epoch) FROM orders, LATERAL (SELECT id, epoch FROM runs r WHERE no = run AND ` + ownerless + ` LIMIT 1) r
 		WHERE sent > done AND lane = l.name AND ticket IS NULL ORDER BY ticket, run
 		LIMIT greatest($3 - (SELECT count(*) FROM issued WHERE lane = l.name AND state = 'available'), 0)) fresh`
 

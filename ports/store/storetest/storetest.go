@@ -140,8 +140,9 @@ func oneOwner(t *testing.T, a, b store.Store) {
 	}
 	ok(t, a.Append(t.Context(), []store.Write{write("r", first, result("u", "k"))}))
 	ok(t, first.Release())
+	ok(t, create(t, a, "another", store.Facts{}).Release())
 	second := must(b.Claim(t.Context(), "r"))(t)
-	if second.Epoch <= first.Epoch {
+	if second.Epoch != first.Epoch+1 {
 		t.Errorf("epoch went from %d to %d", first.Epoch, second.Epoch)
 	}
 	equal(t, "owned", must(a.Run(t.Context(), "r"))(t).Owned, true)
