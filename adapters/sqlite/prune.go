@@ -75,6 +75,9 @@ func (s *Store) Compact(ctx context.Context) error {
 		if _, err := os.Stat(s.compactedMark()); err == nil {
 			return nil
 		}
+		if err := w.commit(w.dropReplaced); err != nil {
+			return err
+		}
 		if _, err := w.conn.ExecContext(ctx, `DELETE FROM charges WHERE run NOT IN (SELECT no FROM runs); VACUUM`); err != nil {
 			return err
 		}

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/llm-kit-go/llm-kit/ports/store"
 	"github.com/llm-kit-go/llm-kit/ports/store/storetest"
@@ -22,19 +25,50 @@ func TestPrunerConformance(t *testing.T) {
 	})
 }
 
+// onDisk returns the bytes of a store's file and log.
+func onDisk(t *testing.T, path string) (all []byte) {
+	t.Helper()
+	for _, suffix := range []string{"", "-wal"} {
+		data, err := os.ReadFile(path + suffix)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, data...)
+	}
+	return all
+}
+
+func TestAReplacedValueLeavesTheDisk(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "store.db")
+	s := mustOpen(t, path)
+	w := s.writer
+	keep := func(key, body string) error { return w.keep([]byte(key), []byte(body)) }
+	// Each round leaves an older copy one tier deeper.
+	for range lastTier {
+		err := w.transact(func() error {
+			return errors.Join(keep("replaced", "private"), keep("twice", "private"), w.exec(`UPDATE tiered SET tier = -tier - 1`), w.exec(`UPDATE tiered SET tier = -tier`))
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	err := w.transact(func() error {
+		return errors.Join(keep("replaced", "new"), keep("sunk", "old"), keep("twice", "sunk"), w.sink(0), keep("replaced", "newest"))
+	})
+	if err := errors.Join(err, s.Compact(t.Context())); err != nil {
+		t.Fatal(err)
+	}
+	if bytes.Contains(onDisk(t, path), []byte("private")) {
+		t.Error("the files hold the text that was replaced")
+	}
+	if got, err := s.Values(t.Context(), "replaced", "sunk", "twice"); err != nil || fmt.Sprintf("%s", got) != "[newest old sunk]" {
+		t.Errorf("Values() = %q, %v, want the latest of each", got, err)
+	}
+}
+
 func TestDeletedTextLeavesTheDiskWhileOthersHaveItOpen(t *testing.T) {
 	ctx, path := t.Context(), filepath.Join(t.TempDir(), "store.db")
 	a, b := mustOpen(t, path), mustOpen(t, path)
-	files := func() (all []byte) {
-		for _, suffix := range []string{"", "-wal"} {
-			data, err := os.ReadFile(path + suffix)
-			if err != nil {
-				t.Fatal(err)
-			}
-			all = append(all, data...)
-		}
-		return all
-	}
 	facts := func(word string) (f store.Facts) {
 		for i := range 200 {
 			unit := fmt.Sprint(word, i%2)
@@ -46,11 +80,11 @@ func TestDeletedTextLeavesTheDiskWhileOthersHaveItOpen(t *testing.T) {
 	}
 	gone, errGone := a.Create(ctx, store.Run{ID: "private", Definition: []byte("private")}, facts("private"))
 	stays, errStays := b.Create(ctx, store.Run{ID: "stays", Definition: []byte("public")}, store.Facts{})
-	before := files()
+	before := onDisk(t, path)
 	if err := errors.Join(errGone, errStays, a.Delete(ctx, "private", gone.Epoch, store.Keys{}), a.Compact(ctx), gone.Release(), stays.Release()); err != nil {
 		t.Fatal(err)
 	}
-	after := files()
+	after := onDisk(t, path)
 	if !bytes.Contains(before, []byte("private")) || bytes.Contains(after, []byte("private")) || !bytes.Contains(after, []byte("public")) {
 		t.Error("the files hold the deleted text, or lack the other")
 	}
@@ -82,6 +116,17 @@ func TestTheFileIsWrittenAnewOnlyAfterADeletion(t *testing.T) {
 	}
 }
 
+// awaitCall returns once some goroutine is within both functions, or has a result to give.
+func awaitCall(outer, inner string, result chan error) {
+	for stacks := make([]byte, 1<<20); len(result) == 0; time.Sleep(time.Millisecond) {
+		for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
+			if strings.Contains(stack, outer+"(") && strings.Contains(stack, inner+"(") {
+				return
+			}
+		}
+	}
+}
+
 func TestAWriterOutwaitsUpkeep(t *testing.T) {
 	ctx, path := t.Context(), filepath.Join(t.TempDir(), "store.db")
 	a, b := mustOpen(t, path), mustOpen(t, path)
@@ -89,11 +134,13 @@ func TestAWriterOutwaitsUpkeep(t *testing.T) {
 		t.Fatal(err)
 	}
 	written := make(chan error, 1)
-	err := a.upkeep(ctx, func() error {
-		return a.writer.commit(func() error {
-			go func() { written <- b.Append(ctx, nil) }()
-			return a.writer.scan(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 200000) SELECT max(i) FROM n`, nil, new(int))
-		})
+	err := a.erase(ctx, func() error {
+		go func() { written <- b.Append(ctx, nil) }()
+		awaitCall("(*writer).transact", "(*Flock).RLock", written)
+		if len(written) > 0 {
+			t.Error("the write ended during the upkeep")
+		}
+		return nil
 	})
 	if err = errors.Join(err, <-written); err != nil {
 		t.Fatal(err)
@@ -106,10 +153,15 @@ func TestAWriterDoesNotWaitForUpkeepThatWaitsForIt(t *testing.T) {
 	// This is where a write stands that has found the database busy.
 	s.writer.mu.Lock()
 	go func() { compacted <- s.Compact(t.Context()) }()
-	time.Sleep(200 * time.Millisecond) // Too short a pause can only make it pass.
-	awaitUpkeep(s.upkeepLock())
+	awaitCall("(*Store).upkeep", "(*Mutex).Lock", compacted)
+	lock := flock.New(s.upkeepLock())
+	free, err := lock.TryRLock()
+	if !free || len(compacted) > 0 {
+		t.Error("the upkeep began before the write had ended")
+	}
+	err = errors.Join(err, lock.Close())
 	s.writer.mu.Unlock()
-	if err := <-compacted; err != nil {
+	if err := errors.Join(err, <-compacted); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -50,6 +50,17 @@ func (w *writer) sink(turn int64) error {
 	return nil
 }
 
+// dropReplaced removes the older copies of keys, which may otherwise wait for ever to be reached.
+func (w *writer) dropReplaced() error {
+	for tier := range lastTier {
+		err := w.exec(`DELETE FROM tiered WHERE`+inAnyTier+`AND +tier > ?1 AND key IN (SELECT key FROM tiered WHERE tier = ?1)`, tier)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // sliceOfKeys returns the range of keys whose first bits are the last bits of turn.
 // The rare key past its end stays where it is, which does no harm.
 func sliceOfKeys(turn int64, bits int) (from, to []byte) {
