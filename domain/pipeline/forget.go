@@ -70,13 +70,16 @@ func (f Forgetting) used(ctx context.Context) (used *idSet, newest string, err e
 		}
 	}
 	for _, run := range runs {
-		found, err := readRoll(ctx, f.Engine.Store(), run.ID, used)
+		pages, found, err := readRoll(ctx, f.Engine.Store(), rollKey(run.ID), used)
+		if err == nil {
+			_, _, err = readRoll(ctx, f.Engine.Store(), trialRollKey(run.ID), used)
+		}
 		if err != nil {
 			return nil, "", err
 		}
-		// A later run of the same pipeline has taken up what this one had.
+		// A later run of the same pipeline has taken up what this one had, unless it was only a trial.
 		pipeline := strings.TrimRight(run.ID, "0123456789")
-		if listed[pipeline] = listed[pipeline] || found; !listed[pipeline] {
+		if listed[pipeline] = listed[pipeline] || pages > 0; !found && !listed[pipeline] {
 			return nil, "", fmt.Errorf("%w, since run %s left no list of those that it used: "+
 				"run its pipeline once more, or give them up with llm-kit runs delete %[2]s", ErrAnswersNeeded, run.ID)
 		}

@@ -51,6 +51,11 @@ func (s *session) lookUp(ctx context.Context, page []*row) error {
 	if s.submitting { // Someone is waiting, and the worker that leads looks them up anyway.
 		return ctx.Err()
 	}
+	return s.lookUpWith(ctx, page, (*row).fill)
+}
+
+// lookUpWith goes step by step, and has fill put in each answer that later steps are to see.
+func (s *session) lookUpWith(ctx context.Context, page []*row, fill func(*row, *question)) error {
 	asOf := s.flights.writes.Load()
 	for _, r := range page {
 		if r.asOf = asOf; r.Fault == "" {
@@ -73,7 +78,7 @@ func (s *session) lookUp(ctx context.Context, page []*row) error {
 		}
 		for _, r := range page {
 			if r.Fault == "" {
-				r.fill(&r.questions[st.no])
+				fill(r, &r.questions[st.no])
 			}
 		}
 	}

@@ -45,6 +45,8 @@ type row struct {
 	seat seat
 	// suspect means that a crash may have found the row's call in flight.
 	suspect bool
+	// last means that it ends its page.
+	last bool
 }
 
 // status returns how the row stands and, if it failed, why.
@@ -129,6 +131,7 @@ type lookedUp struct {
 func (p lookedUp) each(visit func(*row) error) error {
 	err := <-p.done
 	for i := 0; i < len(p.rows) && err == nil; i++ {
+		p.rows[i].last = i == len(p.rows)-1
 		err = visit(p.rows[i])
 	}
 	return err

@@ -277,7 +277,7 @@ func (s *session) trial(ctx context.Context) (*tally, error) {
 	if !s.resumes() {
 		s.stamp, s.runID = "none", "none"
 	}
-	t, err := s.lastSurvey(ctx, func(r *row) error {
+	t, err := s.trialSurvey(ctx, func(r *row) error {
 		if sample[r.id] {
 			trial.Rows = append(trial.Rows, s.output(nil, trial.Columns, r))
 		}
