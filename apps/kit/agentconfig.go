@@ -2,6 +2,7 @@ package kit
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -174,14 +175,20 @@ func (c *Config) readLimits(top yamlfile.Fields) {
 // would mean none. A cap of zero allows free calls only.
 func SessionCap(limit money.USD) money.USD { return max(limit, 1) }
 
-// CapFor returns the Budget for a stored session, or with nil for a new one, when
-// nobody has named a cap. The file may lower a stored cap, but not raise it, since it
-// need not be the one that the session began with.
-func (c Config) CapFor(session *store.Run) money.USD {
-	if session != nil {
-		return min(c.Budget, session.Cap)
+// CapFor returns the Budget for a session, and whether that is the file's word for a
+// new one. Limit is any cap that the user named, and sessions is nil if none is stored.
+// The file may lower a stored cap, but not raise it, since it need not be the one that
+// the session began with.
+func (c Config) CapFor(ctx context.Context, sessions store.Reader, id string, limit *money.USD) (_ money.USD, fresh bool, _ error) {
+	if limit != nil {
+		return SessionCap(*limit), false, nil
 	}
-	return cmp.Or(c.Budget, budget.DefaultCap)
+	if sessions != nil {
+		if session, err := sessions.Run(ctx, id); !errors.Is(err, store.ErrNoRun) {
+			return min(c.Budget, session.Cap), false, err
+		}
+	}
+	return cmp.Or(c.Budget, budget.DefaultCap), true, nil
 }
 
 func (c *Config) readTools(f yamlfile.Fields) {

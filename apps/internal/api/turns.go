@@ -10,7 +10,6 @@ import (
 	"github.com/llm-kit-go/llm-kit/domain/agent"
 	"github.com/llm-kit-go/llm-kit/domain/durable"
 	"github.com/llm-kit-go/llm-kit/domain/route"
-	"github.com/llm-kit-go/llm-kit/ports/store"
 )
 
 // Prompt asks an agent for a turn.
@@ -114,17 +113,8 @@ func (s *Server) agentConfig(ctx context.Context, id string, prompt Prompt) (kit
 	if err != nil {
 		return cfg, err
 	}
-	switch session, err := s.Engine.Store().Run(ctx, id); {
-	case limit != nil:
-		cfg.Budget = kit.SessionCap(*limit)
-	case err == nil:
-		cfg.Budget = cfg.CapFor(&session)
-	case errors.Is(err, store.ErrNoRun):
-		cfg.Budget = cfg.CapFor(nil)
-	default:
-		return cfg, err
-	}
-	return cfg, nil
+	cfg.Budget, _, err = cfg.CapFor(ctx, s.Engine.Store(), id, limit)
+	return cfg, err
 }
 
 // Serve lasts as long as the server. Once drain is closed it ends the event streams

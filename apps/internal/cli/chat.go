@@ -101,25 +101,19 @@ func (a *app) runChat(ctx context.Context, o *chatOptions) error {
 	if cfg.LogEvents {
 		opts.OnEvent = agent.LogEvents(slog.New(slog.NewTextHandler(a.stderr, nil)))
 	}
-	talk := func(backends kit.Backends, router *route.Router, servers toolserver.Connector) error {
+	talk := func(backends kit.Backends, router *route.Router, servers toolserver.Connector) (err error) {
+		if cfg.Budget, err = a.chatCap(ctx, cfg, o, opts.Store); err != nil {
+			return err
+		}
 		opts.Backends, opts.Router, opts.MCP = &backends, router, servers
 		return a.talk(ctx, o, cfg, opts)
 	}
 	// A single answer that nobody can come back to leaves nothing behind.
 	if o.prompt != "" && o.session == "" && len(cfg.Approve) == 0 {
-		cfg.Budget = a.chatCap(cfg, o, nil)
 		return wire.Run(ctx, a.settings, talk)
 	}
 	a.settings.CreateStore = !o.resumes()
 	return wire.Run(ctx, a.settings, func(backends kit.Backends, router *route.Router, servers toolserver.Connector, sessions store.Store) error {
-		switch session, err := sessions.Run(ctx, o.session); {
-		case err == nil:
-			cfg.Budget = a.chatCap(cfg, o, &session)
-		case errors.Is(err, store.ErrNoRun):
-			cfg.Budget = a.chatCap(cfg, o, nil)
-		default:
-			return err
-		}
 		opts.Store = sessions
 		return talk(backends, router, servers)
 	})
@@ -140,16 +134,14 @@ func (a *app) confirmChat(ctx context.Context, cfg kit.Config, o *chatOptions) e
 	return a.confirmFound(ctx, cfg, asks)
 }
 
-// chatCap returns the [kit.Config.Budget] of a stored session, or with nil of a new one.
-func (a *app) chatCap(cfg kit.Config, o *chatOptions, session *store.Run) money.USD {
-	switch {
-	case o.limit != nil:
-		return kit.SessionCap(*o.limit)
-	case session == nil && cfg.Found && cfg.Budget > budget.DefaultCap:
+// chatCap returns the [kit.Config.Budget] of the session.
+func (a *app) chatCap(ctx context.Context, cfg kit.Config, o *chatOptions, sessions store.Reader) (money.USD, error) {
+	limit, fresh, err := cfg.CapFor(ctx, sessions, o.session, o.limit)
+	if fresh && cfg.Found && limit > budget.DefaultCap {
 		a.notef("The cap is %s, as a file that was only found cannot raise it: name the file with --config, or give --budget.", budget.DefaultCap)
-		return budget.DefaultCap
+		limit = budget.DefaultCap
 	}
-	return cfg.CapFor(session)
+	return limit, err
 }
 
 // talk builds the agent and holds the conversation.
