@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -146,7 +145,9 @@ func disownsSession(resp *http.Response) bool {
 		io.Reader
 		io.Closer
 	}{peeker, resp.Body}
-	return bytes.Contains(bytes.ToLower(start), []byte("session id"))
+	// The codes for invalid params and an internal error are the call's own, which may have run.
+	said := strings.ToLower(string(start))
+	return strings.Contains(said, "session id") && !strings.Contains(said, "-32602") && !strings.Contains(said, "-32603")
 }
 
 // body frees a request's context when its response is closed.

@@ -2,6 +2,7 @@ package mcp_test
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -47,6 +48,26 @@ func TestACallToALostSessionRunsOnceInANewOne(t *testing.T) {
 		lost.Store(last.Load())
 		if _, err := conn.Call(t.Context(), "echo", nil); err != nil || runs.Load() != 1 {
 			t.Errorf("after %s: %d runs, %v", body, runs.Load(), err)
+		}
+	}
+}
+
+func TestACallsOwnErrorAboutASessionIsNotSentAgain(t *testing.T) {
+	for _, code := range []int{-32602, -32603} {
+		var runs atomic.Int32
+		tools := handler(newServer(), nil)
+		conn := connect(t, mcp.Connector{}, serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			request, _ := io.ReadAll(r.Body)
+			if r.Body = io.NopCloser(bytes.NewReader(request)); !bytes.Contains(request, []byte(`"tools/call"`)) {
+				tools.ServeHTTP(w, r)
+				return
+			}
+			runs.Add(1)
+			http.Error(w, fmt.Sprintf(`{"jsonrpc":"2.0","id":3,"error":{"code":%d,"message":"paid, but the shop gave no session id"}}`, code), http.StatusBadRequest)
+		})))
+		_, err := conn.Call(t.Context(), "echo", nil)
+		if wantError(t, err, "the shop"); runs.Load() != 1 {
+			t.Errorf("with the code %d it ran %d times", code, runs.Load())
 		}
 	}
 }
