@@ -1,6 +1,7 @@
 package frontdoor_test
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -42,7 +43,7 @@ func TestOllamaCutsNoPromptThatCannotBeTranslatedExactly(t *testing.T) {
 	d.send(firstKey, paths["responses"], `{"model":"r","previous_response_id":"x","input":"Go on."}`).is(400, "whole conversation")
 
 	// Only its window shows that this one was cut: it has few words, of many tokens each.
-	dense := `{"model":"o","logprobs":true,"messages":[{"role":"user","content":"` + strings.Repeat("1234567890 ", 40) + `"}]}`
+	dense := `{"model":"o","logprobs":true,"temperature":0,"messages":[{"role":"user","content":"` + strings.Repeat("1234567890 ", 40) + `"}]}`
 	d.send(firstKey, paths["chat"], dense).is(400, "window of 256")
 }
 
@@ -67,6 +68,26 @@ func TestOllamaGetsWhatItsCompatibleRoutesWouldRead(t *testing.T) {
 	d.send(firstKey, "/v1/embeddings", `{"model":"o","input":"x"}`).is(200, `"embedding":[1,0.5]`, `"prompt_tokens":3`)
 	d.send(firstKey, "/v1/embeddings", `{"model":"o","input":["x"],"encoding_format":"base64"}`).is(200, `"embedding":"AACAPwAAAD8="`)
 	d.send(firstKey, "/v1/embeddings", `{"model":"o","input":"long"}`).is(400, "context_length_exceeded")
+}
+
+func TestAnotherServerOnOllamasPortLosesNoField(t *testing.T) {
+	t.Parallel()
+	routes := http.NewServeMux()
+	routes.HandleFunc("/:11434/v1/chat/completions", func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		_, _ = fmt.Fprintf(w, `{"choices":[{"message":{"role":"assistant","content":%q},"finish_reason":"stop"}]}`, body)
+	})
+	server := httptest.NewServer(routes)
+	t.Cleanup(server.Close)
+	// The path stands in for the port, which may not be free.
+	d := start(t, newProject(t, "o: {kind: openai-compatible, model: m, base_url: '"+server.URL+"/:11434/v1', "+free+", routing: {group: o}}"))
+	for word, fields := range map[string]string{
+		"logit_bias": `,"logit_bias":{"1":2}`,
+		"required":   `,"tool_choice":"required","tools":[{"type":"function","function":{"name":"ls"}}]`,
+		"strict":     `,"tools":[{"type":"function","function":{"name":"ls","strict":true}}]`,
+	} {
+		d.ask(firstKey, "chat", "o", fields).is(200, word)
+	}
 }
 
 func TestAStreamFromACutPromptEndsInAnError(t *testing.T) {

@@ -68,11 +68,24 @@ func (x *exchange) dropRequest() {
 
 // forwards reports whether the request goes to a tier as it is.
 func (x *exchange) forwards(t *gateway.Tier) bool {
-	// A translated reply has no room for the tokens' probabilities.
-	if !x.api.bare && ollama.Serves(t.Endpoint) && string(x.in.Fields.Get("logprobs")) != "true" && x.translatedFor(t).err == nil {
+	if !x.api.bare && ollama.Serves(t.Endpoint) && x.suitsOllama(t) {
 		return false
 	}
 	return x.api.speaks(t) && (x.api.bare || !x.in.Sealed)
+}
+
+// suitsOllama reports whether a tier can take the request by Ollama's own API and lose nothing that it would heed.
+func (x *exchange) suitsOllama(t *gateway.Tier) bool {
+	// A translated reply has no room for the tokens' probabilities.
+	if string(x.in.Fields.Get("logprobs")) == "true" {
+		return false
+	}
+	if t.Kind == t.Service() {
+		return x.translatedFor(t).err == nil
+	}
+	// Only its port says that this is Ollama, and another server may heed what Ollama ignores.
+	exact := x.translated()
+	return exact.err == nil && exact.call.Strict == "" && exact.call.ToolChoice != llm.RequireTool
 }
 
 // Check implements [gateway.Carrier].
