@@ -3,6 +3,7 @@ package overview
 import (
 	"context"
 
+	"github.com/llm-kit-go/llm-kit/contracts/canon"
 	"github.com/llm-kit-go/llm-kit/domain/council"
 	"github.com/llm-kit-go/llm-kit/domain/job"
 	"github.com/llm-kit-go/llm-kit/ports/workspace"
@@ -22,10 +23,22 @@ type Evidence struct {
 	Diff    *workspace.Diff  `json:"diff,omitempty"`
 	// NoDiff keeps a diff that cannot be read from passing for no change.
 	NoDiff string `json:"no_diff,omitempty" doc:"Why there are changes but no diff, as when the repository is on another machine"`
+	// AnswerCut keeps the start of an answer from passing for all of it.
+	AnswerCut bool `json:"answer_cut,omitempty" doc:"The answer goes on, and whole=true gives all of it"`
 }
 
-// Evidence returns what there is to see of a unit's latest work.
-func (v *Viewer) Evidence(ctx context.Context, id, unit string) (e Evidence, err error) {
+// Evidence returns what there is to see of a unit's latest work. Unless whole is
+// set, it has only the start of a long answer.
+func (v *Viewer) Evidence(ctx context.Context, id, unit string, whole bool) (Evidence, error) {
+	e, err := v.evidence(ctx, id, unit)
+	e.Answer = v.Redactor.String(e.Answer) // First, so that the cut splits no secret.
+	if start := canon.Cut(e.Answer, maxText); !whole && start != e.Answer {
+		e.Answer, e.AnswerCut = start+"…", true
+	}
+	return e, err
+}
+
+func (v *Viewer) evidence(ctx context.Context, id, unit string) (e Evidence, err error) {
 	run, _, err := v.unit(ctx, id, unit)
 	if err != nil {
 		return e, err
@@ -38,7 +51,7 @@ func (v *Viewer) Evidence(ctx context.Context, id, unit string) (e Evidence, err
 		return e, err
 	}
 	if len(last) > 0 && last[0].Response != nil {
-		e.Answer = v.text(last[0].Response.Message.Text())
+		e.Answer = last[0].Response.Message.Text()
 	}
 	if run.Kind == job.Kind {
 		err = v.addJob(ctx, &e, id, unit)
@@ -71,7 +84,7 @@ func (v *Viewer) councilEvidence(ctx context.Context, id string) (e Evidence, er
 	for _, result := range run.Results {
 		e.Answer += result.Agent + ": " + result.Summary + "\n"
 	}
-	if e.Answer = v.text(e.Answer); run.Change == nil {
+	if run.Change == nil {
 		return e, nil
 	}
 	e.Summary, e.Flags, e.Diff = run.Change.Summary, run.Change.Flags, &run.Change.Diff

@@ -22,3 +22,17 @@ func TestASmallPhoneHidesNothingOfAQuestion(t *testing.T) {
 	b.until(`[...document.querySelectorAll("#bar, #bar button")].every(e => e.scrollWidth <= e.clientWidth)`)
 	b.snap("small-phone")
 }
+
+func TestTheInboxSaysAnAnswerIsCut(t *testing.T) {
+	b := newBrowser(t)
+	r := newRig(t, modelserver.Say(strings.Repeat("All is well. ", 700)+"Use password=hunter2hunter2 to drop the table."))
+	r.Write("gated.yaml", gated)
+	r.Run("jobs", "run", "gated.yaml").Exits(4)
+	b.open(r.link)
+	b.click("a", "Inbox")
+	b.sees(".question", "The answer is cut here")
+	b.snap("cut-answer")
+	b.click(".question button", "Show the whole answer")
+	b.sees(".question .said", "to drop the table.")
+	b.until(`!/hunter2|is cut here/.test(document.querySelector(".question").textContent)`)
+}

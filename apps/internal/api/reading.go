@@ -69,8 +69,11 @@ func (s *Server) addReading() {
 	})
 
 	handle(s, reading("get-evidence", "/runs/{run}/evidence", "Show a unit's latest answer, check and diff"),
-		func(ctx context.Context, in *OfUnit) (overview.Evidence, error) {
-			return s.Viewer.Evidence(ctx, in.Run, in.Unit)
+		func(ctx context.Context, in *struct {
+			OfUnit
+			Whole bool `query:"whole" doc:"Give all of a long answer, and not only its start"`
+		}) (overview.Evidence, error) {
+			return s.Viewer.Evidence(ctx, in.Run, in.Unit, in.Whole)
 		})
 
 	handle(s, reading("list-questions", "/questions", "List the questions that wait for a person, oldest first"), func(ctx context.Context, in *struct {

@@ -71,7 +71,7 @@ function card(q) {
       /** @type {[Run, Evidence]} */
       const [run, evidence] = await Promise.all([get(path), get(`${path}/evidence`, { unit: q.unit })]);
       view.replaceChildren(header(evidence.title ?? title, run.title),
-        h("div.stack", {}, evidence.detail ? h("p.terms", {}, evidence.detail) : call || payloadView(q.payload), evidenceView(evidence)),
+        h("div.stack", {}, evidence.detail ? h("p.terms", {}, evidence.detail) : call || payloadView(q.payload), evidenceView(evidence, path, q.unit)),
         may("approve") ? decisionForm(q, () => dismiss(view)) : h("p.muted.decision", {}, "To decide this, sign in with a token that has the approve scope."));
     } catch (error) {
       view.replaceChildren(header(title, q.run), h("p.fault", {}, `Its evidence could not be read: ${/** @type {Error} */ (error).message}`),

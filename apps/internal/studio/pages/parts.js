@@ -1,6 +1,7 @@
 // The pieces that several pages show.
 
-import { h } from "./dom.js";
+import { get } from "./api.js";
+import { form, h } from "./dom.js";
 import { ago, count, duration, words } from "./format.js";
 
 /** @import { Check, Diff, Evidence, Run } from "./types.js" */
@@ -83,10 +84,24 @@ function diffView(diff) {
   return h("div.stack", {}, files, diff.truncated && h("p.warning", {}, "The diff goes on, and only its start is shown."));
 }
 
-/** @param {Evidence} evidence @returns {HTMLElement} */
-export const evidenceView = ({ answer, checks, summary, flags, diff, no_diff }) =>
+/** @param {string} answer @param {boolean | undefined} cut @param {string} path @param {string} unit @returns {HTMLElement} */
+function answerView(answer, cut, path, unit) {
+  const said = h("p.said", {}, answer);
+  async function showWhole() {
+    /** @type {Evidence} */
+    const whole = await get(`${path}/evidence`, { unit, whole: "true" });
+    said.textContent = whole.answer ?? "";
+    view.replaceChildren(said);
+  }
+  const view = h("div.stack", {}, said,
+    cut && form("form", showWhole, h("p.warning", {}, "The answer is cut here: only its start is shown. ", h("button", {}, "Show the whole answer"))));
+  return view;
+}
+
+/** @param {Evidence} evidence @param {string} path The run's. @param {string} unit @returns {HTMLElement} */
+export const evidenceView = ({ answer, answer_cut, checks, summary, flags, diff, no_diff }, path, unit) =>
   h("div.stack", {},
-    answer && [h("h3", {}, "The model says"), h("p.said", {}, answer)],
+    answer && [h("h3", {}, "The model says"), answerView(answer, answer_cut, path, unit)],
     flags?.map((flag) => h("p.warning", {}, flag)),
     summary && h("h3", {}, summary),
     diff && diffView(diff),

@@ -21,7 +21,7 @@
  * @typedef {{units: Unit[], next?: string}} UnitPage
  * @typedef {{unit: Unit, calls: Call[], earlier: number, questions: Question[]}} Timeline
  * @typedef {{text: string, truncated?: boolean}} Diff
- * @typedef {{title?: string, detail?: string, answer?: string, checks?: Check[], summary?: string, flags?: string[], diff?: Diff, no_diff?: string}} Evidence
+ * @typedef {{title?: string, detail?: string, answer?: string, answer_cut?: boolean, checks?: Check[], summary?: string, flags?: string[], diff?: Diff, no_diff?: string}} Evidence
  * @typedef {{day: string, key: string, model: string, spent_usd: number, held_usd: number}} SpendLine
  */
 

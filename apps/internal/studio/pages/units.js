@@ -48,5 +48,5 @@ export async function unitsView(run, query, cancel) {
 async function showChanges(path, unit) {
   /** @type {Evidence | void} */
   const evidence = await get(`${path}/evidence`, { unit }).catch((/** @type {Error} */ error) => toast(error.message));
-  if (evidence) present(`Changes by ${unit}`, evidenceView({ ...evidence, summary: evidence.summary ?? "No change to a worktree is recorded." }));
+  if (evidence) present(`Changes by ${unit}`, evidenceView({ ...evidence, summary: evidence.summary ?? "No change to a worktree is recorded." }, path, unit));
 }
