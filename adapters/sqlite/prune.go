@@ -54,16 +54,15 @@ func (w *writer) delete(run int64, values store.Keys) error {
 	return w.exec(`DELETE FROM runs WHERE no = ?`, run)
 }
 
-// compactedMark is a file that exists while nothing has been deleted since the last Compact.
-func (s *Store) compactedMark() string { return filepath.Join(s.lockDir(), "compacted") }
-
 // erase commits a deletion that the next Compact must follow up.
 func (s *Store) erase(ctx context.Context, body func() error) error {
 	return s.upkeep(ctx, func() error {
-		if err := os.Remove(s.compactedMark()); err != nil && !errors.Is(err, os.ErrNotExist) {
-			return err
-		}
-		return s.writer.commit(body)
+		return s.writer.commit(func() error {
+			if err := body(); err != nil {
+				return err
+			}
+			return s.writer.exec(`DELETE FROM compacted`)
+		})
 	})
 }
 
@@ -72,8 +71,9 @@ func (s *Store) erase(ctx context.Context, body func() error) error {
 func (s *Store) Compact(ctx context.Context) error {
 	w := s.writer
 	return s.upkeep(ctx, func() error {
-		if _, err := os.Stat(s.compactedMark()); err == nil {
-			return nil
+		var done bool
+		if err := w.scan(`SELECT EXISTS (SELECT 1 FROM compacted)`, nil, &done); err != nil || done {
+			return err
 		}
 		if err := w.commit(w.dropReplaced); err != nil {
 			return err
@@ -83,13 +83,13 @@ func (s *Store) Compact(ctx context.Context) error {
 		}
 		var blocked bool
 		err := w.conn.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&blocked, new(int), new(int))
-		if err == nil && blocked {
+		if err != nil {
+			return err
+		}
+		if blocked {
 			return errors.New("another process kept reading it, so the old pages are still there")
 		}
-		if err == nil {
-			_ = os.WriteFile(s.compactedMark(), nil, 0o600) // Without it the next call only does this again.
-		}
-		return err
+		return w.exec(`INSERT INTO compacted VALUES (1)`)
 	})
 }
 

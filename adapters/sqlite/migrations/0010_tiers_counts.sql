@@ -42,4 +42,7 @@ END;
 -- The first record of each pack. An index of all records would cost each commit another page.
 CREATE INDEX packs ON records (run, unit) WHERE packed > 0;
 
+-- It has a row while nothing has been deleted since the file was last written anew.
+CREATE TABLE compacted (yes INTEGER NOT NULL) STRICT;
+
 PRAGMA user_version = 10;
