@@ -116,11 +116,7 @@ func (c call) setUp(t *testing.T) (*clitest.Project, *modelserver.Server) {
 		script = say("Hello.")
 	}
 	server := modelserver.Start(t, script)
-	// A coding CLI keeps sockets in TMPDIR, so its name must be short.
-	tmp, err := os.MkdirTemp("", "c") //nolint:usetesting // See above.
-	must(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(tmp) })
-	p := clitest.New(t, "ACME_KEY="+acmeKey, "TMPDIR="+tmp, "HTTPS_PROXY="+server.URL, "NO_PROXY=127.0.0.1",
+	p := clitest.New(t, "ACME_KEY="+acmeKey, "HTTPS_PROXY="+server.URL, "NO_PROXY=127.0.0.1",
 		"LLM_KIT_CLAUDE_EXECUTABLE=absent-claude", "LLM_KIT_CODEX_EXECUTABLE=absent-codex")
 	p.Env = append(p.Env, "MODEL_ENDPOINTS_REGISTRY="+p.Write("registry.yaml", strings.ReplaceAll(registry, "URL", server.URL+"/v1")))
 	p.Write(".llm-kit/models.yaml", models)

@@ -62,10 +62,7 @@ func TestACouncilsCodingCLIIsHeldToItsCap(t *testing.T) {
 		reply.Usage = &modelserver.Usage{Input: 1000, Output: 1000}
 		return reply
 	})
-	tmp, err := os.MkdirTemp("", "cli") //nolint:usetesting // The test's own has a name too long for sockets.
-	ok(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(tmp) })
-	r.Env = append(append(r.Env, env...), "LLM_KIT_CODEX_EXECUTABLE="+testenv.Program(t, "LLM_KIT_TEST_CODEX", "Codex"), "CODEX_API_KEY=dummy-codex-key", "TMPDIR="+tmp)
+	r.Env = append(append(r.Env, env...), "LLM_KIT_CODEX_EXECUTABLE="+testenv.Program(t, "LLM_KIT_TEST_CODEX", "Codex"), "CODEX_API_KEY=dummy-codex-key")
 	r.config["agentExecutors"] = object{"coder": "codex/gpt-5-mini"}
 
 	if run := r.commit().start(4, allGates, "--budget=0.001"); run.Status != council.Blocked || vendor.Count() != 0 {

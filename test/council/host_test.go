@@ -28,13 +28,9 @@ func TestCodingCLIsWorkBehindTheHostGate(t *testing.T) {
 			return modelserver.Reply{Calls: []modelserver.Call{{Name: "StructuredOutput", Arguments: verdict("approve", "Good.").Text}}}
 		},
 	}).inDocker()
-	// The test's own directory has a name too long for the sockets that go in TMPDIR.
-	tmp, err := os.MkdirTemp("", "cli") //nolint:usetesting // See above.
-	ok(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(tmp) })
 	codex, err := r.server.Codex(t.TempDir(), testenv.Program(t, "LLM_KIT_TEST_CODEX", "Codex"))
 	ok(t, err)
-	r.Env = append(r.Env, codex, "CODEX_API_KEY=dummy-codex-key", "TMPDIR="+tmp, "ANTHROPIC_BASE_URL="+r.server.URL, "ANTHROPIC_API_KEY=dummy-claude-key",
+	r.Env = append(r.Env, codex, "CODEX_API_KEY=dummy-codex-key", "ANTHROPIC_BASE_URL="+r.server.URL, "ANTHROPIC_API_KEY=dummy-claude-key",
 		"LLM_KIT_CLAUDE_EXECUTABLE="+testenv.Program(t, "LLM_KIT_TEST_CLAUDE", "Claude Code"),
 		"LLM_KIT_OPENCODE_EXECUTABLE="+testenv.Program(t, "LLM_KIT_TEST_OPENCODE", "OpenCode"),
 		"HTTPS_PROXY="+modelserver.Start(t, modelserver.Say("")).URL, "NO_PROXY=127.0.0.1")

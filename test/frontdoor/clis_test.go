@@ -2,7 +2,6 @@ package frontdoor_test
 
 import (
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -23,10 +22,8 @@ import (
 func cliEnv(t *testing.T, kind string) []string {
 	name := strings.ToUpper(kind)
 	program := testenv.Program(t, "LLM_KIT_TEST_"+name, kind)
-	tmp := must(os.MkdirTemp("", "cli"))(t) //nolint:usetesting // The test's own has a name too long for sockets.
-	t.Cleanup(func() { _ = os.RemoveAll(tmp) })
 	deadEnd := modelserver.Start(t, modelserver.Say("")).URL
-	return []string{"LLM_KIT_" + name + "_EXECUTABLE=" + program, "TMPDIR=" + tmp, "HTTPS_PROXY=" + deadEnd, "NO_PROXY=127.0.0.1"}
+	return []string{"LLM_KIT_" + name + "_EXECUTABLE=" + program, "HTTPS_PROXY=" + deadEnd, "NO_PROXY=127.0.0.1"}
 }
 
 // shell runs a command with whichever tool the CLI has for that.

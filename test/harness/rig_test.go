@@ -128,15 +128,11 @@ func newRig(t *testing.T, c cli) *rig {
 	t.Helper()
 	path := testenv.Program(t, "LLM_KIT_TEST_"+c.program, c.name)
 	t.Parallel()
-	// The test's own directory has a name too long for the sockets that go in TMPDIR.
-	tmp, err := os.MkdirTemp("", "cli") //nolint:usetesting // See above.
-	must(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(tmp) })
 	// Whatever a CLI wants from its maker meets a proxy that turns it away.
 	deadEnd := modelserver.Start(t, modelserver.Say("")).URL
 
 	r := &rig{cli: c, t: t, home: t.TempDir(), dir: t.TempDir()}
-	r.env = testenv.Env(t, "HOME="+r.home, "TMPDIR="+tmp, "LLM_KIT_"+c.program+"_EXECUTABLE="+path,
+	r.env = testenv.Env(t, "HOME="+r.home, "LLM_KIT_"+c.program+"_EXECUTABLE="+path,
 		"HTTPS_PROXY="+deadEnd, "NO_PROXY=127.0.0.1", "npm_config_registry="+deadEnd)
 	git := exec.CommandContext(t.Context(), "git", "init", "--quiet", r.dir)
 	git.Env = r.env

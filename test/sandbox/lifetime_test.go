@@ -137,9 +137,9 @@ func TestOwnerKilledDuringEachRequest(t *testing.T) {
 // that holds a text, and keeps back all answers from then on.
 func relay(t *testing.T, engine, text string) (host string, sent *atomic.Bool) {
 	t.Helper()
-	dir := must(os.MkdirTemp("", "relay")) //nolint:usetesting // A socket's path must be short.
+	dir := testenv.SocketDir(t)
 	listener := must(new(net.ListenConfig).Listen(t.Context(), "unix", filepath.Join(dir, "s")))
-	t.Cleanup(func() { listener.Close(); os.RemoveAll(dir) })
+	t.Cleanup(func() { listener.Close() })
 	sent = new(atomic.Bool)
 	go func() {
 		for {

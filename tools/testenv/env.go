@@ -17,7 +17,19 @@ import (
 // NAME=value entries (dummy keys, say) come last and so win in os/exec.
 func Env(t testing.TB, extra ...string) []string {
 	t.Helper()
-	return append(baseEnv(t.TempDir(), t.TempDir()), extra...)
+	return append(baseEnv(t.TempDir(), SocketDir(t)), extra...)
+}
+
+// SocketDir is t.TempDir with a path that is short enough for sockets, which Chromium
+// and the coding CLIs keep in TMPDIR.
+func SocketDir(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "t") //nolint:usetesting // Its path holds the test's name.
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
 }
 
 // baseEnv leaves out the user's PATH, which leads to their own coding CLIs.
